@@ -1,0 +1,1 @@
+"""Find the peaks in counts and cycles by fitting finite mixtures."""

@@ -1,0 +1,1 @@
+"""Samples: counts, angles and times, reduced to the cells that a likelihood needs."""

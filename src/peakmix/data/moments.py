@@ -1,0 +1,37 @@
+"""Replacing the many values in a bin by two that have the same first three moments."""
+
+import numpy as np
+
+from peakmix.arrays import Floats, Ints
+
+
+def bin_moments(bins: Ints, offsets: Floats, weights: Floats | None, n_bins: int) -> Floats:
+    """Σ w·offset^p for p = 0 to 3, as (p, bin). Moments of separate chunks add."""
+    moments = np.empty((4, n_bins))
+    moments[0] = np.bincount(bins, weights, n_bins)
+    term = offsets.copy() if weights is None else offsets * weights
+    for power in (1, 2, 3):
+        moments[power] = np.bincount(bins, term, n_bins)
+        if power < 3:
+            term *= offsets
+    return moments
+
+
+def two_point_rule(moments: Floats) -> tuple[Floats, Floats]:
+    """Offsets and weights, each (bin, 2), of the Gauss rule for each bin's own values.
+
+    The rule sums any cubic exactly, so its error falls with the fourth power of the bin's width.
+    Offsets must be of order one. An empty bin gets weights of zero.
+    """
+    total = moments[0]
+    mean, second, third = moments[1:] / np.where(total > 0, total, 1.0)
+    variance = second - mean * mean
+    # Below this the third moment is rounding error, and the bin holds one value.
+    spread = variance > 1e-11
+    variance = np.where(spread, variance, 1.0)
+    lean = np.where(spread, (third - mean * (3 * variance + mean * mean)) / (2 * variance), 0.0)
+    reach = np.sqrt(variance + lean * lean)
+    below = np.where(spread, 0.5 + 0.5 * lean / reach, 1.0)
+    reach *= spread
+    offsets = np.stack([mean + lean - reach, mean + lean + reach], axis=-1)
+    return offsets, np.stack([total * below, total * (1 - below)], axis=-1)

@@ -1,0 +1,39 @@
+"""What every kind of sample offers."""
+
+from abc import ABC, abstractmethod
+from dataclasses import dataclass
+from typing import Any, Self
+
+from peakmix.data.axis import Axis
+from peakmix.data.cells import Cells
+from peakmix.data.series import Series
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Sample(ABC):
+    """Immutable, reduced data, made by `counts`, `angles`, `times` or `read`.
+
+    Samples of one kind add: `a + b` pools them.
+    """
+
+    axis: Axis
+    cells: Cells  # those with a positive weight
+    series: Series | None = None  # dated times only
+    skipped: int = 0  # rows with no value
+    notes: tuple[str, ...] = ()  # what was read and assumed, a sentence each
+
+    @property
+    def n(self) -> float:
+        """The sum of the weights."""
+        return float(self.cells.weights.sum())
+
+    @abstractmethod
+    def __add__(self, other: Self) -> Self: ...
+
+    @abstractmethod
+    def rows(self) -> Cells:
+        """One cell for each input row, in order; a row with no value is NaN."""
+
+    @abstractmethod
+    def like(self, values: Any) -> Self:
+        """A sample of other values, understood in the same way as these."""
