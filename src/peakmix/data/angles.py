@@ -1,0 +1,271 @@
+"""Samples of angles: directions, phases, and errors about a target."""
+
+from dataclasses import dataclass, replace
+from typing import Any, Self
+
+import numpy as np
+
+from peakmix.arrays import TAU, Floats
+from peakmix.data.angle_scale import Scale, to_length
+from peakmix.data.angle_tally import AngleTally, stacked
+from peakmix.data.angle_text import AngleColumn, to_angles
+from peakmix.data.axis import Axis
+from peakmix.data.cells import CycleCells
+from peakmix.data.columns import check_length
+from peakmix.data.grid import Grid, find_grid
+from peakmix.data.numbers import to_weights
+from peakmix.data.sample import Sample
+from peakmix.data.tally import MAX_KEPT_ROWS, no_data, rows_not_kept, tally
+from peakmix.errors import CellError, InputError
+
+
+def angles(
+    values: Any,
+    weights: Any = None,
+    *,
+    unit: str | None = None,
+    period: float | None = None,
+    axial: bool = False,
+    resolution: float | str = "auto",
+    target: Any = None,
+    nontargets: Any = None,
+) -> "AngleSample":
+    """A sample of angles: numbers, or compass points.
+
+    Numbers need a `unit` ("degrees", "radians" or "hours"), the `period` of one cycle, or both.
+    `axial` data repeat after half a turn. A value stands for an interval `resolution` wide: "auto"
+    takes the grid that the values lie on, and 0 means exact points. With `target`, the sample holds
+    value − target, and `nontargets` (a row for each trial) are on the same scale as `target`.
+    Rows with a missing value, weight or target are skipped.
+
+    >>> angles([350, 10, 20, 20, 30, 50], unit="degrees").resolution
+    10.0
+    """
+    column = to_angles(values, "values")
+    scale = Scale.of(unit, period, axial, column.in_degrees)
+    others = None if nontargets is None else _as_columns(nontargets, len(column.values))
+    return AngleTable.of(column, weights, scale, target, others).sample(resolution)
+
+
+@dataclass(frozen=True, eq=False)
+class AngleTable:
+    """Tallied angles before their resolution is settled. Tables add, and may be empty."""
+
+    scale: Scale
+    tallied: AngleTally
+    responses: AngleTally | None  # before the target was taken off; None without a target
+    compass: bool
+    skipped: int
+    rows: AngleTally | None  # in the input's order, NaN if missing
+
+    @classmethod
+    def of(
+        cls,
+        column: AngleColumn,
+        weights: Any,
+        scale: Scale,
+        target: Any = None,
+        nontargets: list[Any] | None = None,
+    ) -> Self:
+        """Check and tally rows. `nontargets` is a list of columns."""
+        responses, any_missing = scale.checked(column, "values")
+        n_rows = len(responses)
+        weights = to_weights(weights, n_rows)
+        values, others = responses, None
+        if target is not None:
+            targets = _companion(target, "target", scale, n_rows)
+            values = (responses - targets) % scale.period
+            if nontargets is not None:
+                columns = [_companion(c, "nontargets", scale, n_rows) for c in nontargets]
+                others = np.stack(columns or [np.full(n_rows, np.nan)], axis=1) - targets[:, None]
+                others = np.nan_to_num(others % scale.period, nan=np.inf)
+        elif nontargets is not None:
+            raise InputError("Non-targets need a target. For errors, give the target 0.")
+        if weights is not None:
+            values = np.where(np.isnan(weights), np.nan, values)
+        complete = not any_missing and values is responses
+        kept = slice(None) if complete else ~np.isnan(values)
+        present, frequencies = values[kept], None if weights is None else weights[kept]
+        rows = None
+        if n_rows <= MAX_KEPT_ROWS:
+            rows = AngleTally(
+                values.copy(), np.ones(n_rows) if weights is None else weights.copy(), others
+            )
+        return cls(
+            scale,
+            AngleTally.of(
+                present, frequencies, scale.period, None if others is None else others[kept]
+            ),
+            None if target is None else AngleTally.of(responses[kept], frequencies, scale.period),
+            column.compass or not len(present),
+            n_rows - len(present),
+            rows,
+        )
+
+    def __add__(self, other: Self) -> Self:
+        period = self.scale.period
+        if (self.scale.unit, period) != (other.scale.unit, other.scale.period):
+            raise InputError("Angles can be pooled only if they have the same unit and period.")
+        if (self.responses is None) != (other.responses is None):
+            raise InputError("Errors about a target cannot be pooled with plain angles.")
+        a, b, rows = self.rows, other.rows, None
+        if a and b and len(a.values) + len(b.values) <= MAX_KEPT_ROWS:
+            plain = a.nontargets is None and b.nontargets is None
+            rows = AngleTally(
+                np.concatenate([a.values, b.values]),
+                np.concatenate([a.weights, b.weights]),
+                None
+                if plain
+                else stacked(a.nontargets, b.nontargets, (len(a.values), len(b.values))),
+            )
+        return type(self)(
+            self.scale,
+            self.tallied.pooled(other.tallied, period),
+            self.responses and other.responses and self.responses.pooled(other.responses, period),
+            self.compass and other.compass,
+            self.skipped + other.skipped,
+            rows,
+        )
+
+    def sample(self, resolution: float | str = "auto") -> "AngleSample":
+        """The sample whose values stand for intervals `resolution` wide."""
+        if not len(self.tallied.values):
+            raise no_data(self.skipped)
+        if isinstance(resolution, str) and resolution == "auto":
+            grid = self.grid()
+            return self._on(grid.step if grid else 0.0, None if self.responses else grid, True)
+        width = to_length(resolution, "resolution")
+        if width > self.scale.period / 2:
+            raise InputError(
+                f"The resolution {width:g} is more than half of the cycle, {self.scale.period:g}."
+            )
+        return self._on(width, None, False)
+
+    def grid(self) -> Grid | None:
+        """The grid to which the values (or the responses) were rounded, if that is clear."""
+        seen = self.responses or self.tallied
+        if self.compass:
+            turn = TAU if self.scale.unit == "radians" else 360.0
+            points = np.rint(seen.values * (32 / turn)).astype(int)
+            return Grid(turn / 32 * int(np.gcd.reduce(points, initial=8)))
+        return None if seen.binned else find_grid(seen.values, seen.weights, self.scale.period)
+
+    def _on(self, width: float, grid: Grid | None, automatic: bool) -> "AngleSample":
+        tallied, scale = self.tallied, self.scale
+        centre = _radians(grid.nearest(tallied.values) if grid else tallied.values, scale.period)
+        weights = tallied.weights
+        if tallied.nontargets is None and not (centre[1:] > centre[:-1]).all():
+            (centre,), weights = tally([centre], weights)
+        notes = self._notes(width, automatic)
+        return AngleSample(
+            axis=Axis("angles", scale.unit, scale.period, about_target=self.responses is not None),
+            cells=_cells(centre, weights, tallied.nontargets, width, scale.period),
+            skipped=self.skipped,
+            notes=notes,
+            table=self,
+            resolution=width,
+            automatic=automatic,
+            n_own_notes=len(notes),
+        )
+
+    def _notes(self, width: float, automatic: bool) -> tuple[str, ...]:
+        notes = []
+        unit, values = self.scale.unit, (self.responses or self.tallied).values
+        if automatic and width:
+            size = f"{width:.4g}" + {"degrees": "°", None: ""}.get(unit, f" {unit}")
+            notes.append(
+                f"The values lie on a grid of {size}, so each stands for an interval that wide."
+            )
+        if len(values) >= 20 and unit == "degrees" and max(-values[0], values[-1]) <= TAU + 0.01:
+            notes.append("Every value is within 6.3° of zero. Check that they are not radians.")
+        if len(values) >= 20 and unit == "hours" and values[0] >= 0 and values[-1] <= 1:
+            notes.append(
+                "Every value is under one hour. Check that they are not fractions of a day."
+            )
+        return tuple(notes)
+
+
+@dataclass(frozen=True, eq=False, kw_only=True, repr=False)
+class AngleSample(Sample):
+    """Angles, made by `angles` or `read`."""
+
+    cells: CycleCells
+    table: AngleTable
+    resolution: float  # the width of each value's interval, in the data's unit
+    automatic: bool  # the resolution was found, not given
+    n_own_notes: int  # the last notes, which pooling writes afresh
+
+    def __repr__(self) -> str:
+        return f"<angles: n = {self.n:,.12g} in {len(self.cells.centre):,} cells>"
+
+    def __add__(self, other: Self) -> Self:
+        if not isinstance(other, AngleSample):
+            raise InputError("Angles can be pooled only with other angles.")
+        automatic = self.automatic and other.automatic
+        if not automatic and self.resolution != other.resolution:
+            raise InputError(
+                f"Angles of resolution {self.resolution:g} and {other.resolution:g} cannot be "
+                "pooled. Give both the same resolution."
+            )
+        pooled = (self.table + other.table).sample("auto" if automatic else self.resolution)
+        sources = [n for s in (self, other) for n in s.notes[: len(s.notes) - s.n_own_notes]]
+        return replace(self, **{**vars(pooled), "notes": (*dict.fromkeys(sources), *pooled.notes)})
+
+    def rows(self) -> CycleCells:
+        """One cell for each input row."""
+        rows, period = self.table.rows, self.table.scale.period
+        if rows is None:
+            raise rows_not_kept()
+        centre = _radians(rows.values, period)
+        return _cells(centre, rows.weights, rows.nontargets, self.resolution, period)
+
+    def like(self, values: Any) -> Self:
+        """Other angles on this scale and of this resolution; with a target, they are errors."""
+        scale = Scale.of(self.axis.unit, self.axis.period, False)
+        scale = replace(scale, reach=1e9 * scale.period)
+        table = AngleTable.of(to_angles(values, "values"), None, scale)
+        return replace(self, **{**vars(table._on(self.resolution, None, False)), "axis": self.axis})
+
+
+def _radians(values: Floats, period: float) -> Floats:
+    radians = values % period * (TAU / period)
+    radians[radians >= TAU] = 0.0
+    return radians
+
+
+def _cells(
+    centre: Floats, weights: Floats, nontargets: Floats | None, width: float, period: float
+) -> CycleCells:
+    if nontargets is not None:
+        nontargets = _radians(np.where(np.isinf(nontargets), np.nan, nontargets), period)
+    return CycleCells(centre, np.full(len(centre), width * TAU / period), weights, None, nontargets)
+
+
+def _companion(column: Any, argument: str, scale: Scale, n_rows: int) -> Floats:
+    values, _ = scale.checked(to_angles(column, argument), argument)
+    if np.isscalar(column):
+        return np.repeat(values, n_rows)
+    check_length(len(values), n_rows, argument)
+    return values
+
+
+def _as_columns(nontargets: Any, n_rows: int) -> list[Any]:
+    """Non-targets given as a frame, one column, a list of columns, or a row for each trial."""
+    if hasattr(nontargets, "columns"):
+        return [nontargets[name] for name in nontargets.columns]
+    if isinstance(nontargets, np.ndarray) and nontargets.ndim == 2 and len(nontargets) == n_rows:
+        return list(nontargets.T)
+    if isinstance(nontargets, str) or not np.iterable(nontargets):
+        return [nontargets]
+    items = list(nontargets)
+    is_list = [np.iterable(item) and not isinstance(item, str) for item in items]
+    if not any(is_list):
+        return [items] if items else []
+    are_series = isinstance(nontargets, list | tuple) and all(hasattr(i, "name") for i in items)
+    if len(items) != n_rows or are_series:
+        return items
+    if stray := [i for i, item in enumerate(items) if not is_list[i] and item is not None]:
+        raise CellError(f"{items[stray[0]]!r} is not a list of angles.", stray[0], "nontargets")
+    trials = [[] if item is None else list(item) for item in items]
+    places = range(max(map(len, trials)))
+    return [[trial[k] if k < len(trial) else None for trial in trials] for k in places]

@@ -1,0 +1,69 @@
+"""Counts written as text: plain numbers, and classes such as "10+" and "3-5"."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from peakmix.arrays import Floats
+from peakmix.data.columns import refuse_first
+from peakmix.data.numbers import blank_missing, parse_numbers
+from peakmix.errors import InputError
+
+if TYPE_CHECKING:
+    import polars as pl
+
+_N = r"[0-9](?:[0-9.,' ]*[0-9])?"
+# Each class is rewritten as "first|last", where an empty end is open and "!" excludes the end.
+_CLASSES = {
+    rf"^({_N}) *(?:\+|or more|or over|and over|and above|and up|plus)$": "$1|",
+    rf"^(?:>=|=>|≥) *({_N})$": "$1|",
+    rf"^(?:>|over|more than) *({_N})$": "$1!|",
+    rf"^({_N}) *(?:or less|or fewer|and under)$": "0|$1",
+    rf"^(?:<=|=<|≤|up to) *({_N})$": "0|$1",
+    rf"^(?:<|under|less than|fewer than) *({_N})$": "0|$1!",
+    rf"^({_N}) *(?:[-–—−~]|to|\.\.) *({_N})$": "$1|$2",
+}
+
+
+def parse_counts(
+    column: pl.Series, decimal: str | None = None, if_unsettled: str | None = None
+) -> tuple[Floats, Floats]:
+    """The first and last count of each cell's class; NaN if it is missing."""
+    text = blank_missing(column)
+    refuse_first(
+        text.str.contains("[|!]").fill_null(False).to_numpy(), text, "{} is not a count.", "values"
+    )
+    ends = text.str.to_lowercase()
+    for pattern, rewritten in _CLASSES.items():
+        ends = ends.str.replace(pattern, rewritten)
+    is_class = ends.str.contains("|", literal=True).fill_null(False)
+    lower = ends.str.replace(r"!?\|.*", "").zip_with(is_class, text)
+    upper = ends.str.extract(r"\|([^!]+)")
+    first, last = (parse_numbers(end, "values", decimal, if_unsettled) for end in (lower, upper))
+    first = first + ends.str.contains("!|", literal=True).fill_null(False).to_numpy()
+    last = last - ends.str.ends_with("!").fill_null(False).to_numpy()
+    last = np.where(is_class.to_numpy(), np.nan_to_num(last, nan=np.inf), first)
+    refuse_first(last < first, text, "the class {} ends before it starts.", "values")
+    return first, last
+
+
+def parse_window(window: Any) -> tuple[float, float] | None:
+    """The ends of a window given as `(1, None)` or "1..". An open end is infinite."""
+    if window is None:
+        return None
+    try:
+        lower, upper = window.split("..") if isinstance(window, str) else window
+        first, last = (
+            open_end if end is None or str(end).strip() == "" else float(end)
+            for end, open_end in ((lower, -np.inf), (upper, np.inf))
+        )
+    except (TypeError, ValueError, OverflowError):
+        first = last = np.nan
+    if not (first == np.floor(first) < np.inf and last == np.floor(last) >= max(first, -1e300)):
+        raise InputError(
+            f"The window {window!r} is not a range of counts. Give the lowest and the highest "
+            "count that could have been seen, such as (1, None) or 5..100."
+        )
+    return None if (first, last) == (-np.inf, np.inf) else (first, last)

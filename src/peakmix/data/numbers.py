@@ -1,0 +1,109 @@
+"""Strict conversion of a column to numbers, however they were written."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from peakmix.arrays import Floats
+from peakmix.data.columns import check_length, refuse_first, to_numeric, to_series
+
+if TYPE_CHECKING:
+    import polars as pl
+
+__all__ = ["blank_missing", "decimal_mark", "parse_numbers", "to_floats", "to_series", "to_weights"]
+
+MISSING_WORDS = ("", ".", "na", "n/a", "n.a.", "#n/a", "<na>", "nan", "nat", "null", "none")
+
+# "1.234" and "12,500" are numbers under both conventions, a thousand times apart.
+_EITHER_WAY = r"^[+-]?[1-9][0-9]{0,2}[.,][0-9]{3}$"
+_MAX_WEIGHT = 1e100
+
+
+def to_floats(column: Any, argument: str = "values") -> Floats:
+    """Any column as finite floats, with NaN for what is missing. It may be the caller's own array.
+
+    >>> to_floats(["1.234,5", "2,25", "NA"]).tolist()
+    [1234.5, 2.25, nan]
+    """
+    numeric = to_numeric(column, argument)
+    if numeric is None:
+        return parse_numbers(to_series(column, argument), argument)
+    values = numeric.astype(float, copy=False)
+    refuse_first(np.isinf(values), values, "{} is not a finite number.", argument)
+    return values
+
+
+def to_weights(weights: Any, n_rows: int, argument: str = "weights") -> Floats | None:
+    """A number of 0 or more (or NaN) for each row; None for None. One bare number serves all."""
+    if weights is None:
+        return None
+    values = to_floats(weights, argument)
+    if np.isscalar(weights):
+        values = np.repeat(values, n_rows)
+    check_length(len(values), n_rows, argument)
+    refuse_first(
+        values < 0, values, f"{{}} is negative, and {argument} must be 0 or more.", argument
+    )
+    refuse_first(values > _MAX_WEIGHT, values, "{} is too large. Rescale the column.", argument)
+    return values
+
+
+def blank_missing(column: pl.Series) -> pl.Series:
+    """The column as trimmed text, with null for the usual ways of writing "no value"."""
+    import polars as pl
+
+    cell = pl.first().cast(pl.String).str.strip_chars()
+    known = pl.when(~cell.str.to_lowercase().is_in(MISSING_WORDS)).then(cell)
+    return column.to_frame().select(known).to_series()
+
+
+def decimal_mark(text: pl.Series) -> str | None:
+    """The decimal mark shown by the first cell that reads only one way, if there is one."""
+    marked = text.filter(text.str.contains("[.,]") & ~text.str.contains(_EITHER_WAY))
+    point, comma = (marked.str.contains(_number_pattern(mark)) for mark in ".,")
+    settled = point.filter(point != comma)
+    return None if settled.is_empty() else "." if settled[0] else ","
+
+
+def parse_numbers(
+    column: pl.Series, argument: str, decimal: str | None = None, if_unsettled: str | None = None
+) -> Floats:
+    """Read text as numbers.
+
+    The decimal mark is `decimal`, or else what the column shows, or else `if_unsettled`. Without
+    any of these, a cell such as "1.234" is refused as ambiguous.
+    """
+    import polars as pl
+
+    text = blank_missing(column).str.normalize("NFKC").str.replace("^[−–]", "-")
+    decimal = decimal or decimal_mark(text) or if_unsettled
+    if decimal is None:
+        refuse_first(
+            text.str.contains(_EITHER_WAY).fill_null(False).to_numpy(),
+            text,
+            "{} is ambiguous, as its mark may be a decimal mark or separate thousands. "
+            "Convert the column to numbers, or for a file give --decimal point or --decimal comma.",
+            argument,
+        )
+        decimal = "."
+    digits = text.str.replace_all("[ '’,]" if decimal == "." else "[ '’.]", "")
+    values = digits.str.replace(",", ".", literal=True).cast(pl.Float64, strict=False)
+    readable = text.str.contains(_number_pattern(decimal)) & values.is_finite().fill_null(False)
+    wrong = (text.is_not_null() & ~readable).to_numpy()
+    if wrong.any():
+        other = text.str.contains(_number_pattern("," if decimal == "." else "."))
+        mixed = other[int(wrong.argmax())] and values[int(wrong.argmax())] not in (np.inf, -np.inf)
+        problem = f"{{}} is not a number with the decimal mark {decimal!r}, which this column uses."
+        refuse_first(wrong, text, problem if mixed else "{} is not a number.", argument)
+    return values.to_numpy()
+
+
+def _number_pattern(decimal: str) -> str:
+    group = "[ '’,]" if decimal == "." else "[ '’.]"
+    # Groups of two are India's: 12,34,567.
+    whole = f"[0-9]+|[1-9][0-9]{{0,2}}({group}[0-9]{{3}})+|[1-9][0-9]?(,[0-9]{{2}})+,[0-9]{{3}}"
+    if decimal == ",":
+        whole = whole.rpartition("|")[0]
+    return f"^[+-]?(({whole})([{decimal}][0-9]*)?|[{decimal}][0-9]+)([eE][+-]?[0-9]+)?$"
