@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
@@ -21,6 +22,7 @@ _POINTS = (
 _BEARINGS = {point: place * 11.25 for place, point in enumerate(_POINTS.split())}
 _INITIALS = {"north": "n", "east": "e", "south": "s", "west": "w", "by": "b"}
 _NO_DIRECTION = ("calm", "variable", "var", "vrb")
+_BETWEEN_WORDS = r"[\s._-]"
 _DEGREE_SIGN = r"(?i) *(°|º|˚|deg|degrees?)$"
 
 
@@ -43,12 +45,18 @@ def to_angles(column: Any, argument: str) -> AngleColumn:
     return parse_angles(to_series(column, argument), argument)
 
 
+def is_direction(cell: str) -> bool:
+    """Whether a cell is a compass point, or a word for having no direction."""
+    word = re.sub("|".join(_INITIALS), lambda found: _INITIALS[found[0]], cell.lower())
+    return re.sub(_BETWEEN_WORDS, "", word) in (*_BEARINGS, *_NO_DIRECTION)
+
+
 def parse_angles(column: pl.Series, argument: str, decimal: str | None = None) -> AngleColumn:
     """Read text as angles. "Calm" and "Variable" are missing."""
     import polars as pl
 
     text = blank_missing(column)
-    word = text.str.to_lowercase().str.replace_many(_INITIALS).str.replace_all(r"[\s._-]", "")
+    word = text.str.to_lowercase().str.replace_many(_INITIALS).str.replace_all(_BETWEEN_WORDS, "")
     bearings = word.replace_strict(_BEARINGS, default=None, return_dtype=pl.Float64)
     is_number = (bearings.is_null() & ~word.is_in(_NO_DIRECTION)).fill_null(False)
     numbers = text.set(~is_number, None)
