@@ -1,0 +1,154 @@
+"""What a family must supply.
+
+`values` holds the working value of each parameter, in the declared order. Every array broadcasts
+against the others. Angles are in radians, and densities are per radian.
+"""
+
+import itertools
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Sequence
+from functools import cache
+from typing import ClassVar
+
+import numpy as np
+
+from peakmix.arrays import Floats
+from peakmix.model import Component
+
+Values = Sequence[Floats]
+# f′/f for each parameter but a shift, then f″/f for each pair: (0, 0), (0, 1), … (1, 1), …
+Derivatives = tuple[Values, Values]
+# log f, and a call that goes on to the derivatives for those who need them.
+Density = tuple[Floats, Callable[[], Derivatives]]
+
+FAMILIES: dict[str, type["Family"]] = {}
+
+
+@cache
+def pairs(size: int) -> list[tuple[int, int]]:
+    return list(itertools.combinations_with_replacement(range(size), 2))
+
+
+def from_log_derivatives(scores: Values, curvatures: Values) -> Derivatives:
+    """Derivatives as the engine wants them, from the first and second of log f."""
+    crossed = zip(pairs(len(scores)), curvatures, strict=True)
+    return scores, [scores[i] * scores[j] + curvature for (i, j), curvature in crossed]
+
+
+def no_derivatives() -> Derivatives:
+    return (), ()
+
+
+class Family(Component, ABC):
+    moments_are_mle: ClassVar[bool] = False  # `match` is the exact weighted maximum at points
+
+    def __init_subclass__(cls) -> None:
+        if "family" in vars(cls):
+            FAMILIES[cls.family] = cls
+
+    @classmethod
+    @abstractmethod
+    def density(cls, x: Floats, values: Values) -> Density: ...
+
+    @classmethod
+    @abstractmethod
+    def draw(cls, rng: np.random.Generator, n: int, values: Values) -> Floats: ...
+
+    @classmethod
+    @abstractmethod
+    def moments(cls, values: Values) -> tuple[Floats, Floats]:
+        """The mean and SD; on a cycle, the mean direction and √(−2 log R̄)."""
+
+    @classmethod
+    def match(cls, mean: Floats, sd: Floats, values: Values) -> Values:
+        """Values with about these moments. Any that the moments do not settle are kept."""
+        return values
+
+    @classmethod
+    def seeds(cls, mean: Floats, sd: Floats) -> Sequence[Values]:
+        """Values to hand to `match` at the start of a search, one set for each way to begin."""
+        return [[np.zeros_like(mean)] * len(cls.parameters)]
+
+
+class CycleFamily(Family):
+    circular = True
+
+    @classmethod
+    def width(cls, values: Values) -> Floats:
+        """How wide the peak is, as the SD of a normal peak that looks like it."""
+        return cls.moments(values)[1]
+
+    @classmethod
+    def detail(cls, values: Values) -> Floats:
+        """The width of the density's sharpest feature, which quadrature must resolve."""
+        return cls.width(values)
+
+
+class CountFamily(Family):
+    circular = False
+
+    @classmethod
+    @abstractmethod
+    def tails(cls, count: Floats, values: Values) -> tuple[Floats, Floats]:
+        """P(X ≤ count) and P(X > count) for a finite count ≥ 0, each to full precision."""
+
+    @classmethod
+    def nudges(cls, values: Values) -> Values:
+        """For each parameter, a small step over which the tails are close to quadratic."""
+        return ()
+
+    @classmethod
+    def log_between(cls, first: Floats, last: Floats, values: Values) -> Floats:
+        """log P(first ≤ X ≤ last), from whichever tails lose no precision."""
+        below, from_first = cls._tails_anywhere(first - 1, values)
+        to_last, above = cls._tails_anywhere(last, values)
+        outside = below + above
+        inside = np.where(below > 0.5, from_first - above, to_last - below)
+        with np.errstate(divide="ignore", invalid="ignore"):
+            log_mass = np.where(outside < 0.5, np.log1p(-outside), np.log(inside))
+        if np.all(inside > 1e-290):
+            return log_mass
+        # So far out that the tails underflow, the masses fall away as a geometric series.
+        nearest = np.clip(np.where(below > 0.5, first, last), 0, 1e15)
+        following = np.clip(nearest + np.where(below > 0.5, 1, -1), 0, None)
+        lead = cls.density(nearest, values)[0]
+        with np.errstate(invalid="ignore"):
+            fall = np.fmin(cls.density(following, values)[0] - lead, -1e-12)
+        series = np.expm1(fall * (last - np.maximum(first, 0) + 1).clip(1)) / np.expm1(fall)
+        far = np.where(last < 0, -np.inf, lead + np.log(series))
+        return np.where(inside > 1e-290, log_mass, far)
+
+    @classmethod
+    def _tails_anywhere(cls, count: Floats, values: Values) -> tuple[Floats, Floats]:
+        ordinary = (count >= 0) & (count < np.inf)
+        lower, upper = cls.tails(np.where(ordinary, count, 0.0), values)
+        return np.where(ordinary, lower, count > 0), np.where(ordinary, upper, count < 0)
+
+    @classmethod
+    def class_density(cls, first: Floats, last: Floats, values: Values) -> Density:
+        """Like `density`, for a class of counts. Tails have no handy derivatives: use nudges."""
+
+        def derivatives() -> Derivatives:
+            steps = cls.nudges(values)
+            size = len(steps)
+            centres = [np.maximum(each, 2 * step) for each, step in zip(values, steps, strict=True)]
+            stencil = np.indices((3,) * size) - 1
+            rank = (...,) + (None,) * np.broadcast(first, *values).ndim
+            moved = [centres[i] + stencil[i][rank] * steps[i] for i in range(size)]
+            table = np.maximum(cls.log_between(first, last, moved), -1e100)
+
+            def at(*moves: tuple[int, int]) -> Floats:
+                found: Floats = table[tuple(1 + dict(moves).get(i, 0) for i in range(size))]
+                return found
+
+            def bend(i: int, j: int) -> Floats:
+                if i == j:
+                    return (at((i, 1)) - 2 * at() + at((i, -1))) / steps[i] ** 2
+                along = at((i, 1), (j, 1)) + at((i, -1), (j, -1))
+                across = at((i, 1), (j, -1)) + at((i, -1), (j, 1))
+                return (along - across) / (4 * steps[i] * steps[j])
+
+            scores = [(at((i, 1)) - at((i, -1))) / (2 * steps[i]) for i in range(size)]
+            return from_log_derivatives(scores, [bend(i, j) for i, j in pairs(size)])
+
+        return cls.log_between(first, last, values), derivatives if values else no_derivatives

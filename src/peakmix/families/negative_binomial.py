@@ -1,0 +1,102 @@
+"""The negative binomial family."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import special
+
+from peakmix.arrays import Floats
+from peakmix.families.base import CountFamily, Density, Derivatives, Values, from_log_derivatives
+from peakmix.families.poisson import ALMOST_ZERO
+from peakmix.families.stirling import factorial_excess, stirling_error, stirling_slopes
+from peakmix.parameters import Parameter, Value, is_positive, rate, reciprocal
+
+# The working value is 1 / size, so that the Poisson limit is an ordinary bound at 0.
+SIZE = Parameter(
+    "size",
+    allowed="more than 0",
+    accepts=is_positive,
+    lower=0.0,
+    upper=1e6,
+    knee=0.02,
+    at_lower="is infinite, the Poisson limit: the counts vary no more than a Poisson's",
+    at_upper="is 0",
+    to_public=reciprocal,
+    to_working=reciprocal,
+)
+
+
+@dataclass(frozen=True, repr=False)
+class NegativeBinomial(CountFamily):
+    """P(x) = Γ(x + size) / (Γ(size) x!) · p^size · (1 − p)^x, with p = size / (size + mean).
+
+    The variance is mean + mean² / size.
+
+    >>> NegativeBinomial(size=2)
+    negativebinomial(size=2)
+    """
+
+    family = "negativebinomial"
+    parameters = (rate("mean"), SIZE)
+
+    mean: Value = None
+    size: Value = None
+
+    @classmethod
+    def density(cls, x: Floats, values: Values) -> Density:
+        m, r = _mean_and_size(values)
+        total = x + r
+        z = (x - m) / (r + m)
+        log_growth = np.log1p(np.maximum(z, -1 + 1e-16))  # log((x + r) / (m + r))
+        log_ratio = np.log1p(np.maximum(r * (x - m) / (total * m), -1 + 1e-16))
+        stirling = stirling_error(total) - stirling_error(r) - factorial_excess(x)
+        log_mass = r * log_growth - x * log_ratio - 0.5 * np.log1p(x / r) + stirling
+
+        def derivatives() -> Derivatives:
+            slope, bend = stirling_slopes(total)
+            slope_r, bend_r = stirling_slopes(r)
+            series = z * z * (-1 / 2 + z * (1 / 3 + z * (-1 / 4 + z / 5)))
+            share = x / (2 * r * total)
+            by_r = np.where(abs(z) < 1e-3, series, log_growth - z) + share + slope - slope_r
+            by_rr = z * z / total - share * (1 / r + 1 / total) + bend - bend_r
+            by_mm = total / (r + m) ** 2 - x / (m * m)
+            scores = [r * z / m, -r * r * by_r]
+            bends = [by_mm, -z * r * r / (r + m), r**3 * (r * by_rr + 2 * by_r)]
+            return from_log_derivatives(scores, bends)
+
+        return log_mass, derivatives
+
+    @classmethod
+    def tails(cls, count: Floats, values: Values) -> tuple[Floats, Floats]:
+        m, r = _mean_and_size(values)
+        # Pass the smaller of p and 1 − p, which is the one held to full precision.
+        swap = m > r
+        a, b = np.where(swap, r, count + 1), np.where(swap, count + 1, r)
+        point = np.minimum(m, r) / (m + r)
+        left, right = special.betainc(a, b, point), special.betaincc(a, b, point)
+        return np.where(swap, left, right), np.where(swap, right, left)
+
+    @classmethod
+    def nudges(cls, values: Values) -> Values:
+        m = np.maximum(values[0], ALMOST_ZERO * 1e4)
+        return [1e-4 * m / np.sqrt(1 + m / (1 + m * values[1])), 1e-4 * (values[1] + 1 / (1 + m))]
+
+    @classmethod
+    def draw(cls, rng: np.random.Generator, n: int, values: Values) -> Floats:
+        m, r = _mean_and_size(values)
+        return rng.poisson(rng.gamma(r, m / r, n)).astype(float)
+
+    @classmethod
+    def moments(cls, values: Values) -> tuple[Floats, Floats]:
+        mean, dispersion = values
+        return mean, np.sqrt(mean * (1 + dispersion * mean))
+
+    @classmethod
+    def match(cls, mean: Floats, sd: Floats, values: Values) -> Values:
+        mean = np.maximum(mean, 0.0)
+        return [mean, np.clip((sd * sd - mean) / (mean * mean + 1e-12), 0.0, 20.0)]
+
+
+def _mean_and_size(values: Values) -> tuple[Floats, Floats]:
+    mean = np.maximum(values[0], ALMOST_ZERO)
+    return mean, 1 / np.maximum(values[1], 1e-12 / (1 + mean))

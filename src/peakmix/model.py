@@ -1,0 +1,156 @@
+"""Models: sums of components, each with fixed, shared or estimated parameters."""
+
+import itertools
+import keyword
+import numbers
+from dataclasses import KW_ONLY, dataclass, replace
+from typing import ClassVar, Literal
+
+from peakmix.errors import InputError
+from peakmix.limits import MAX_COMPONENTS
+from peakmix.parameters import WEIGHT, Parameter, Value
+
+Around = Literal["opposite", "nontargets"] | None
+WEIGHT_TOLERANCE = 1e-6
+
+
+class _Summable:
+    @property
+    def components(self) -> tuple["Component", ...]:
+        raise NotImplementedError
+
+    def __add__(self, other: "Component | Model") -> "Model":
+        if not isinstance(other, _Summable):
+            return NotImplemented
+        return Model(self.components + other.components)
+
+    def __mul__(self, times: int) -> "Model":
+        if not isinstance(times, numbers.Integral) or times < 1:
+            raise InputError(
+                f"{times!r} * {self} has no meaning: a whole number from 1 repeats a component. "
+                "To fix its share of the data, give it a weight, such as weight=0.3."
+            )
+        _check_size(times * len(self.components))
+        return Model(self.components * times)
+
+    __rmul__ = __mul__
+
+
+@dataclass(frozen=True, repr=False)
+class Component(_Summable):
+    """One term of a model. Each family is a subclass whose fields are its parameters."""
+
+    family: ClassVar[str]  # its name in a model string
+    circular: ClassVar[bool]
+    parameters: ClassVar[tuple[Parameter, ...]] = ()
+
+    _: KW_ONLY
+    weight: Value = None
+    name: str | None = None
+    around: Around = None
+
+    def __post_init__(self) -> None:
+        for parameter, value in self.settings():
+            if value is None or isinstance(value, str):
+                continue
+            if not isinstance(value, numbers.Real) or not parameter.accepts(_to_float(value)):
+                raise InputError(
+                    f"{self.family}: {parameter.name} must be {parameter.allowed}, not {value!r}."
+                )
+            object.__setattr__(self, parameter.name, float(value))
+        if self.name is not None and not isinstance(self.name, str):
+            raise InputError(f"{self.family}: name must be text, not {self.name!r}.")
+        if self.around not in (None, "opposite", "nontargets"):
+            raise InputError(f'around must be "opposite" or "nontargets", not {self.around!r}.')
+        if self.around is not None and not self.circular:
+            raise InputError(f"around={self.around!r} is for cycles; {self.family} is for counts.")
+
+    @property
+    def components(self) -> tuple["Component", ...]:
+        return (self,)
+
+    def settings(self) -> list[tuple[Parameter, Value]]:
+        """Each parameter, then the weight, with what the user gave for it."""
+        return [(each, getattr(self, each.name)) for each in (*self.parameters, WEIGHT)]
+
+    def __repr__(self) -> str:
+        given = [(each.name, value) for each, value in self.settings()]
+        given += [("name", self.name), ("around", self.around)]
+        written = ", ".join(f"{key}={_write(value)}" for key, value in given if value is not None)
+        return f"{self.family}({written})" if written else self.family
+
+
+@dataclass(frozen=True, repr=False)
+class Model(_Summable):
+    """A sum of components of one kind. `str(model)` is a model string that reads back.
+
+    >>> import peakmix as pm
+    >>> 2 * pm.VonMises(kappa="k") + pm.Uniform(weight=0.25)
+    2*vonmises(kappa=k) + uniform(weight=0.25)
+    """
+
+    terms: tuple[Component, ...]
+
+    def __post_init__(self) -> None:
+        _check_size(len(self.terms))
+        first = self.terms[0]
+        for other in self.terms:
+            if other.circular != first.circular:
+                raise InputError(
+                    f"{first.family} and {other.family} cannot be added: one is for counts and "
+                    "the other for angles or times. Use components of one kind."
+                )
+        self._check_shared_names()
+
+    @property
+    def components(self) -> tuple[Component, ...]:
+        return self.terms
+
+    @property
+    def circular(self) -> bool:
+        return self.terms[0].circular
+
+    def _check_shared_names(self) -> None:
+        seen: dict[str, Parameter] = {}
+        for component in self.terms:
+            for parameter, value in component.settings():
+                if isinstance(value, str):
+                    first = seen.setdefault(value, parameter)
+                    if replace(first, name=parameter.name) != parameter:
+                        raise InputError(
+                            f"{value!r} names both a {first.name} and a {parameter.name}, which "
+                            "cannot share a value. Give each its own name."
+                        )
+
+    def check_weights(self) -> None:
+        """Refuse fixed weights that cannot sum to 1."""
+        fixed = [each.weight for each in self.terms if isinstance(each.weight, float)]
+        left = 1 - sum(fixed)
+        if left < -WEIGHT_TOLERANCE or (len(fixed) == len(self.terms) and left > WEIGHT_TOLERANCE):
+            raise InputError(
+                f"The weights in {self} sum to {sum(fixed):g}, not 1. Correct them, or leave "
+                "one out and it takes the rest."
+            )
+
+    def __repr__(self) -> str:
+        runs = [(text, len(list(run))) for text, run in itertools.groupby(map(repr, self.terms))]
+        return " + ".join(text if count == 1 else f"{count}*{text}" for text, count in runs)
+
+
+def _check_size(size: int) -> None:
+    if not 1 <= size <= MAX_COMPONENTS:
+        raise InputError(f"A model has 1 to {MAX_COMPONENTS} components; this one has {size}.")
+
+
+def _to_float(value: numbers.Real | float) -> float:
+    try:
+        return float(value)
+    except OverflowError:
+        return float("nan")
+
+
+def _write(value: float | str) -> str:
+    if isinstance(value, float):
+        return repr(value).removesuffix(".0")
+    bare = value.isascii() and value.isidentifier() and not keyword.iskeyword(value)
+    return value if bare and value != "inf" else repr(value)

@@ -1,0 +1,96 @@
+"""How a family declares its parameters. Checks, bounds and units all follow from this."""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+
+from peakmix.arrays import Floats
+
+# A number fixes a parameter, a name shares it, and None leaves it to be estimated.
+Value = float | str | None
+
+# A location or length is in the data's unit, a rate is multiplied by exposure, and a shift is a
+# whole number that has no derivative.
+Role = Literal["weight", "location", "length", "rate", "shift", "plain"]
+
+# The narrowest peak, in radians, that any family draws. One that reaches it has collapsed.
+NARROWEST = 3e-5
+
+
+def unchanged(value: Floats) -> Floats:
+    return value
+
+
+def reciprocal(value: Floats) -> Floats:
+    with np.errstate(divide="ignore"):
+        return 1 / value
+
+
+@dataclass(frozen=True)
+class Parameter:
+    """One parameter. A family's formulas take its working value, and users see its public one.
+
+    The two differ where the public one reaches a useful limit only at infinity.
+    """
+
+    name: str
+    role: Role = "plain"
+    allowed: str = "any number"  # the public domain, in words
+    accepts: Callable[[float], bool] = math.isfinite
+    lower: float = -math.inf  # bounds of the working value
+    upper: float = math.inf
+    knee: float = 1.0  # steps are additive below this size and multiplicative above it
+    at_lower: str = "is 0"  # what a maximum on that bound means
+    at_upper: str = "is at its upper limit"
+    to_public: Callable[[Floats], Floats] = unchanged
+    to_working: Callable[[Floats], Floats] = unchanged
+    runaway: float = math.inf  # beyond this size the likelihood usually rises for ever
+    stationary: float | None = None  # the score always vanishes here, maximum or not
+
+
+def _is_share(value: float) -> bool:
+    return 0 <= value <= 1
+
+
+def is_nonnegative(value: float) -> bool:
+    return 0 <= value < math.inf
+
+
+def is_positive(value: float) -> bool:
+    return value > 0
+
+
+def _is_whole(value: float) -> bool:
+    return value.is_integer()
+
+
+def _is_scale(value: float) -> bool:
+    return 0 < value < math.inf
+
+
+WEIGHT = Parameter("weight", "weight", "from 0 to 1", _is_share, 0.0, 1.0, at_upper="is 1")
+SHIFT = Parameter("shift", "shift", "a whole number", _is_whole)
+
+
+def location(name: str) -> Parameter:
+    return Parameter(name, "location", knee=1e3)
+
+
+def rate(name: str) -> Parameter:
+    return Parameter(name, "rate", "0 or more", is_nonnegative, 0.0, 1e15, knee=1.0)
+
+
+SCALE = Parameter(
+    "scale",
+    "length",
+    "more than 0",
+    _is_scale,
+    lower=NARROWEST,
+    upper=12.0,
+    knee=NARROWEST,
+    at_lower="has collapsed to 0",
+    at_upper="is so large that the component is flat",
+)
