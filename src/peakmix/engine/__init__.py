@@ -1,0 +1,1 @@
+"""The likelihood and its maximisation, for many samples and starts at once."""
