@@ -1,0 +1,1 @@
+"""What `times` is made of: reading times, the spans they stand for, and folding onto a cycle."""

@@ -1,0 +1,82 @@
+"""Calendar arithmetic. A time is a count of microseconds since 1970, on the wall clock."""
+
+from typing import Any, Literal
+
+import numpy as np
+from numpy.typing import NDArray
+
+from peakmix.arrays import Floats
+
+Cycle = Literal["year", "week", "day"]
+Times = NDArray[np.int64]
+
+SECOND = 1_000_000
+MINUTE = 60 * SECOND
+HOUR = 60 * MINUTE
+DAY = 24 * HOUR
+WEEK = 7 * DAY
+FIRST_MONDAY = 4 * DAY
+LENGTH: dict[Cycle, int] = {"year": 365 * DAY, "week": WEEK, "day": DAY}
+_ORIGIN = {"week": FIRST_MONDAY, "day": 0}
+
+
+def month_start(months: Any) -> Times:
+    """The start of months counted from January 1970."""
+    return np.asarray(months, dtype=np.int64).astype("M8[M]").astype("M8[us]").astype(np.int64)
+
+
+def month_of(times: Any) -> Times:
+    """The month that holds each time, counted from January 1970."""
+    return np.asarray(times, dtype=np.int64).astype("M8[us]").astype("M8[M]").astype(np.int64)
+
+
+def year_start(years: Any) -> Times:
+    """Midnight at the start of 1 January."""
+    return month_start((np.asarray(years, dtype=np.int64) - 1970) * 12)
+
+
+def first_week_start(years: Any, weeks: str) -> Times:
+    """The start of week 1, which holds 4 January. ISO weeks start on Monday, MMWR on Sunday."""
+    fourth = year_start(years) + 3 * DAY
+    return fourth - (fourth - FIRST_MONDAY + (DAY if weeks == "mmwr" else 0)) % WEEK
+
+
+def cycle_start(numbers: Any, cycle: Cycle) -> Times:
+    """The start of the years, weeks or days that `locate` numbered."""
+    if cycle == "year":
+        return year_start(numbers)
+    return np.asarray(numbers, dtype=np.int64) * LENGTH[cycle] + _ORIGIN[cycle]
+
+
+def locate(times: Times, cycle: Cycle) -> tuple[Times, Floats]:
+    """The number of the cycle that holds each time, and the share of it that has passed."""
+    if cycle != "year":
+        numbers, passed = np.divmod(times - _ORIGIN[cycle], LENGTH[cycle])
+        return numbers, passed / LENGTH[cycle]
+    first, last = month_of([times.min(), times.max()] if len(times) else [0, 0]) // 12 + 1970
+    edges = year_start(np.arange(first, last + 2))
+    year = edges.searchsorted(times, side="right") - 1
+    return year + first, (times - edges[year]) / (edges[1:] - edges[:-1])[year]
+
+
+def time_at(cycles: Any, cycle: Cycle) -> Times:
+    """The time, to the millisecond, of a count of cycles: a cycle's number plus a share of it."""
+    numbers = np.floor(cycles)
+    start, end = cycle_start(numbers, cycle), cycle_start(numbers + 1, cycle)
+    times: Times = start + np.rint((cycles - numbers) * (end - start) / 1e3).astype(np.int64) * 1000
+    return times
+
+
+def cycles_later(times: Any, count: int, cycle: Cycle) -> Times:
+    """The same date or time of day, `count` cycles on."""
+    start = np.asarray(times, dtype=np.int64)
+    if cycle != "year":
+        return start + count * LENGTH[cycle]
+    months = month_of(start)
+    return month_start(months + 12 * count) + (start - month_start(months))
+
+
+def written(time: int) -> str:
+    """A time as ISO text, with no more digits than it needs."""
+    unit: Any = "D" if time % DAY == 0 else "m" if time % MINUTE == 0 else "s"
+    return str(np.datetime_as_string(np.datetime64(int(time), "us"), unit)).replace("T", " ")

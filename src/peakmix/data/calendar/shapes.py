@@ -1,0 +1,211 @@
+"""The grammar of times written as text.
+
+A cell's shape is its text with every digit made 0: "00/00/0000 0:00 PM". A column has few shapes,
+so each is worked out once, and its layout then serves all of its rows.
+"""
+
+import re
+from dataclasses import dataclass, field
+from functools import lru_cache
+
+from peakmix.data.calendar.clock import Cycle
+from peakmix.data.calendar.names import month_named, plain, weekday_named
+
+Digits = tuple[int, int]  # the place of a number's first digit among the cell's, and its length
+
+_LONGEST = 80
+_HALF_DAY = r"[ap]\.? ?m\b\.?"
+_REWRITES = [
+    (re.compile(pattern), replacement)
+    for pattern, replacement in (
+        (r"\s+", " "),
+        (r"\([^0]*\)|\[[^0]*\]", ""),
+        (r"^(0{8})(0000|000000)$", r"\1t\2"),
+        (r"^0{8}(?=$|[t _])", "0000-00-00"),
+        (r"^(0+[-/.]0+[-/.]0+)[t _]000000(?!0)", r"\1 00:00:00"),
+        (r"^(0+[-/.]0+[-/.]0+)[t _]0000(?!0)", r"\1 00:00"),
+        (r"^(0+[-/.]0+[-/.]0+)[t _](00?)$", r"\1 \2h"),
+        (r"(?<=0) ?[h시時时点분分] ?(?=0)", ":"),
+        (r"(?<=0) ?[분分초秒]", ""),
+        (rf"(?<![0.:])(00?)\.00(?= ?(?:{_HALF_DAY}|uhr))", r"\1:00"),
+        (r"(?<=0)t(?=0)", " "),
+    )
+]
+_CLOCK = re.compile(
+    r"""(?P<before>오전|오후|午前|午後|上午|下午)?\ ?(?<![0:])(?P<hour>00?)
+    (?: :(?P<minute>00?) (?: :(?P<second>00?) (?:[.,](?P<fraction>0+))? )? (?![0:])
+      | (?=\ ?(?:[ap]\.?\ ?m\b|h\b|uhr|[시時时点])) )
+    \ ?(?:(?P<after>[ap])\.?\ ?m\b\.?|h\b|hrs\b|uhr\b|[시時时点])?
+    (?:\ ?(?!o[cku]t|sep?t|sat|aout|ma?a?rt)(?:z|utc|msk|[a-z]{1,4}t)\b)?
+    (?:\ ?[+−-]00(?::?00)?(?!0)|(?<=utc|gmt)[+−-]0)?""",
+    re.VERBOSE,
+)
+_AFTERNOON = ("p", "오후", "午後", "下午")
+_TOKEN = re.compile(r"0+|[^\W\d_]+|[^ \-/.,'’_–]")
+_FILLERS = {"st", "nd", "rd", "th", "of", "at", "the", "de", "del", "er", "o", "um", "г", "feira"}
+_AFTER_NUMBER = {
+    mark: part
+    for part, marks in {"year": "년年", "month": "월月", "day": "일日", "week": "주週周"}.items()
+    for mark in marks
+} | {"주차": "week", "분기": "quarter"}
+_BEFORE_NUMBER = {
+    mark: part
+    for part, marks in {
+        "week": "w wk week kw cw ew epiweek se semana semaine woche",
+        "month": "m month thang",
+        "quarter": "q",
+        "ordinal": "doy",
+    }.items()
+    for mark in marks.split()
+}
+# The parts that make sense together: what they name, and the cycle that they repeat on.
+_MEANINGS: dict[frozenset[str], tuple[str, Cycle | None]] = {
+    frozenset(parts.split()): (names, repeats)  # type: ignore[misc]
+    for parts, names, repeats in (
+        ("year month day", "day", None),
+        ("first middle last", "day", None),
+        ("first middle year", "day", None),
+        ("year ordinal", "day", None),
+        ("year week weekday", "day", None),
+        ("year week", "week", None),
+        ("year month", "month", None),
+        ("year period", "month", None),
+        ("year quarter", "quarter", None),
+        ("year", "year", None),
+        ("month day", "day", "year"),
+        ("month beside", "day", "year"),
+        ("ordinal", "day", "year"),
+        ("week", "week", "year"),
+        ("month", "month", "year"),
+        ("quarter", "quarter", "year"),
+        ("weekday", "day", "week"),
+        ("", "day", "day"),
+    )
+}
+
+
+@dataclass
+class Layout:
+    """Where each part of a time is among a cell's digits, and the parts that its words give.
+
+    Parts that only the whole column can settle keep neutral names: `first`, `middle` and `last`
+    (01/02/03), `period` (2020-07, a month or a week) and `beside` (Jan-08, a day or a year).
+    """
+
+    digits: dict[str, Digits] = field(default_factory=dict)
+    given: dict[str, int] = field(default_factory=dict)
+    names: str = "time"  # the span that a value names
+    repeats: Cycle | None = None  # None if the value is dated
+
+
+@lru_cache(maxsize=4096)
+def layout_of(shape: str) -> Layout | None:
+    """The layout of a shape, or None if it is no time."""
+    if len(shape) > _LONGEST:
+        return None
+    text = plain(shape)
+    for pattern, replacement in _REWRITES:
+        text = pattern.sub(replacement, text)
+    clock = _CLOCK.search(text)
+    rest = text.replace(clock[0], " " * len(clock[0]), 1) if clock else text
+    tokens: list[Digits | str] = [
+        _digits(text, token.span()) if token[0][0] == "0" else token[0]
+        for token in _TOKEN.finditer(rest)
+        if token[0] not in _FILLERS
+    ]
+    layout = _date_layout(tokens) if tokens or clock else None
+    if layout is None:
+        return None
+    if "beside" in layout.digits and re.fullmatch(r"[^0 ]+00", text):
+        layout.given["joined"] = 1
+    if clock is None:
+        return layout
+    if layout.names != "day" or layout.repeats == "year":
+        return None
+    for part in ("hour", "minute", "second", "fraction"):
+        if clock[part]:
+            layout.digits[part] = _digits(text, clock.span(part))
+    if clock["fraction"]:
+        first, length = layout.digits["fraction"]
+        layout.digits["fraction"] = first, min(length, 6)
+        layout.given["tick"] = 10 ** max(6 - length, 0)
+    if half := clock["before"] or clock["after"]:
+        layout.given["afternoon"] = int(half in _AFTERNOON)
+    layout.names = "time" if clock["minute"] else "hour"
+    return layout
+
+
+def _digits(text: str, span: tuple[int, int]) -> Digits:
+    return text.count("0", 0, span[0]), span[1] - span[0]
+
+
+def _date_layout(tokens: list[Digits | str]) -> Layout | None:
+    layout = Layout()
+    numbers, words = _take_marked(tokens, layout)
+    if len(words) > 2 or not _take_words(words, bool(numbers or layout.digits), layout):
+        return None
+    years = [number for number in numbers if number[1] == 4]
+    year_leads = bool(years) and numbers[0] == years[0]
+    if years and "year" not in layout.digits:
+        if len(numbers) == 3 and years[0] == numbers[1]:
+            return None
+        layout.digits["year"] = years[0]
+        numbers.remove(years[0])
+    known = {*layout.digits, *layout.given}
+    if "week" in known:
+        parts = ["weekday"] if "year" in known else []
+    elif "month" in known and "year" in known:
+        parts = ["day"]
+    elif "month" in known:
+        parts = ["beside"] if len(numbers) == 1 else ["day", "year"]
+    elif "year" not in known:
+        parts = ["first", "middle", "last"]
+    elif len(numbers) == 1:
+        parts = ["ordinal" if numbers[0][1] == 3 and year_leads else "period"]
+    else:
+        parts = ["month", "day"] if year_leads else ["first", "middle"]
+    layout.digits.update(zip(parts, numbers, strict=False))
+    meaning = _MEANINGS.get(frozenset({*layout.digits, *layout.given}))
+    lengths = {"year": (2, 4), "ordinal": (1, 2, 3)}
+    fits = all(size in lengths.get(part, (1, 2)) for part, (_, size) in layout.digits.items())
+    if meaning is None or len(numbers) > len(parts) or not fits:
+        return None
+    layout.names, layout.repeats = meaning
+    for part in ("year", "first", "last", "beside"):
+        if layout.digits.get(part, (0, 0))[1] == 2:
+            layout.given[f"two_digit_{part}"] = 1
+    return layout
+
+
+def _take_marked(tokens: list[Digits | str], layout: Layout) -> tuple[list[Digits], list[str]]:
+    """Record the numbers that say what they are ("W07", "3월"), and return the other tokens."""
+    left: list[Digits | str] = []
+    for token in tokens:
+        pair = (left[-1] if left else "", token)
+        match pair:
+            case (tuple() as number, str() as mark) if mark in _AFTER_NUMBER:
+                part = _AFTER_NUMBER[mark]
+            case (str() as mark, tuple() as number) if mark in _BEFORE_NUMBER:
+                part = _BEFORE_NUMBER[mark]
+            case _:
+                part = ""
+        if part and part not in layout.digits:
+            layout.digits[part] = number
+            left.pop()
+        else:
+            left.append(token)
+    return [t for t in left if isinstance(t, tuple)], [t for t in left if isinstance(t, str)]
+
+
+def _take_words(words: list[str], has_numbers: bool, layout: Layout) -> bool:
+    """Record a month or a weekday. A weekday beside a date adds nothing, and is passed over."""
+    # The last word comes first, as "mar" is Tuesday in "mar. 3 nov. 2020".
+    for word in reversed(words):
+        is_free = "month" not in layout.given and "month" not in layout.digits
+        if is_free and (month := month_named(word)):
+            layout.given["month"] = month
+        elif (weekday := weekday_named(word)) is None:
+            return False
+        elif not has_numbers:
+            layout.given["weekday"] = weekday
+    return has_numbers or len(words) < 2

@@ -1,0 +1,150 @@
+"""The span that each value stands for: its month, its week, its day, its minute."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from peakmix.data.calendar.clock import (
+    DAY,
+    HOUR,
+    MINUTE,
+    SECOND,
+    WEEK,
+    Cycle,
+    Times,
+    month_of,
+    month_start,
+    year_start,
+)
+from peakmix.data.calendar.stamps import Stamps
+
+_MONTHS_IN = {"year": 12, "quarter": 3, "month": 1}
+_LENGTH_OF = {"week": WEEK, "day": DAY, "hour": HOUR}
+_UNITS = {"week": WEEK, "day": DAY, "hour": HOUR, "minute": MINUTE, "second": SECOND}
+# Events must be at this many different times before their regular spacing is believed.
+_EVIDENCE = 6
+
+
+@dataclass(frozen=True)
+class Step:
+    """A number of calendar months, or else a fixed length, which is 0 for an instant."""
+
+    length: int = 0
+    months: int = 0
+    back: int = 0  # how far a span starts before its stamp, in the step's own unit
+    phase: int = 0  # a stamp that lies on the grid
+    ragged: bool = False  # a span ends where the next starts, if that is about a step on
+    last_end: int | None = None  # week 53 of no particular year stops at New Year
+
+    @property
+    def typical(self) -> int:
+        return self.length or round(self.months * 30.4375 * DAY)
+
+    def __str__(self) -> str:
+        if self.months:
+            return "month" if self.months == 1 else f"{self.months} months"
+        for name, unit in _UNITS.items():
+            if self.length and self.length % unit == 0:
+                return name if self.length == unit else f"{self.length // unit} {name}s"
+        return f"{self.length / MINUTE:.3g} minutes" if self.length else "instant"
+
+    def spans(self, at: Times) -> tuple[Times, Times]:
+        """The start and end of each stamp's span. If ragged, stamps are sorted and distinct."""
+        if self.months:
+            month = month_of(at) - self.back
+            return month_start(month), month_start(month + self.months)
+        start = at - self.back
+        end = start + self.length
+        if self.ragged:
+            (meet,) = (np.diff(at) < 1.5 * self.length).nonzero()
+            if self.back:
+                start[meet + 1] = end[meet]
+            else:
+                end[meet] = start[meet + 1]
+        return start, end if self.last_end is None else np.minimum(end, self.last_end)
+
+    def holds(self, at: Times) -> bool:
+        """Whether the stamps lie on this step's grid."""
+        if self.months:
+            return _same_day_of_month(np.append(at, self.phase))
+        return not (self.length and ((at - self.phase) % self.length).any())
+
+    def edges(self, start: int, end: int) -> Times:
+        """The grid's edges between two times."""
+        if self.months:
+            first, last, phase = month_of([start, end, self.phase])
+            first -= (first - phase + self.back) % self.months
+            edges = month_start(np.arange(first, last + 1, self.months))
+        else:
+            first = start - (start - self.phase + self.back) % self.length
+            edges = np.arange(first, end, self.length)
+        return edges[(edges > start) & (edges < end)]
+
+
+def named_step(stamps: Stamps, at: Times) -> Step:
+    """The span that the values name, whatever their spacing."""
+    phase = int(at[0])
+    if stamps.rounding is not None:
+        return Step(stamps.rounding, back=stamps.rounding // 2, phase=phase)
+    if stamps.names in _MONTHS_IN:
+        return Step(months=_MONTHS_IN[stamps.names], phase=phase)
+    if stamps.names == "week" and stamps.repeats:
+        return Step(WEEK, phase=phase, last_end=int(year_start(1971)))
+    if stamps.names in _LENGTH_OF:
+        return Step(_LENGTH_OF[stamps.names], phase=phase)
+    return Step(next((unit for unit in (MINUTE, SECOND) if not (at % unit).any()), 0), phase=phase)
+
+
+def find_step(stamps: Stamps, at: Times, cycle: Cycle, is_series: bool, ending: bool) -> Step:
+    """The step of sorted, distinct stamps: their regular spacing, or else the span they name."""
+    named = named_step(stamps, at)
+    if stamps.names not in ("day", "hour", "time") or stamps.rounding is not None:
+        return named
+    phase, gaps, by_day = int(at[0]), np.diff(at), stamps.names == "day"
+    length, ragged = named.length, False
+    if by_day and cycle == "year" and (monthly := _monthly(at, is_series, ending)):
+        return monthly
+    spacing = int(np.gcd.reduce(gaps, initial=0 if by_day else DAY))
+    if by_day and stamps.repeats == "week":
+        spacing = DAY
+    elif is_series and len(at) >= (2 if spacing == WEEK else 3) and gaps.min() == spacing:
+        is_usual = spacing in (WEEK, HOUR) or 2 * (gaps == spacing).sum() >= len(gaps)
+        length = spacing if is_usual or len(at) >= _EVIDENCE else length
+    elif len(at) >= _EVIDENCE and by_day:
+        length = WEEK if spacing % WEEK == 0 and cycle == "year" else DAY
+    elif len(at) >= _EVIDENCE - (phase % spacing == 0) and SECOND <= spacing <= 6 * HOUR:
+        length = spacing
+    if is_series and len(gaps) >= 8 and (usual := _usual_gap(gaps, named.length)) > 2 * length:
+        length, ragged = usual, True
+    # A day's own stamp is its start, so a week that ends on a date includes that day.
+    back = (length - DAY if by_day else length) if ending else 0
+    return Step(length, back=back, phase=phase, ragged=ragged)
+
+
+def _monthly(at: Times, is_series: bool, ending: bool) -> Step | None:
+    if len(at) < (2 if is_series else 3) or np.diff(at).min() < 28 * DAY:
+        return None
+    if not _same_day_of_month(at):
+        return None
+    apart = np.diff(month_of(at))
+    starts_month = at[0] == month_start(month_of(at[0]))
+    if not (is_series or starts_month or len(at) >= 4):
+        return None
+    months = int(np.gcd.reduce(apart)) if is_series and len(at) >= 4 else 1
+    ends_month = at[0] + DAY == month_start(month_of(at[0]) + 1)
+    back = months - 1 if ending or ends_month else 0 if starts_month else (months - 1) // 2
+    return Step(months=months, back=back, phase=int(at[0]))
+
+
+def _same_day_of_month(at: Times) -> bool:
+    month = month_of(at)
+    day = at - month_start(month)
+    return bool((day == day[0]).all() or (month_start(month + 1) - at == DAY).all())
+
+
+def _usual_gap(gaps: Times, tick: int) -> int:
+    """The gap that nearly all rows keep to, as with ten-day periods or a drifting logger; or 0."""
+    middle = float(np.median(gaps))
+    if (np.abs(gaps - middle) <= 0.2 * middle).mean() < 0.8:
+        return 0
+    return round(middle / max(tick, 1)) * max(tick, 1)

@@ -1,0 +1,52 @@
+"""Samples of times: dates, months, weeks, timestamps and clock times, on a year, week or day."""
+
+from typing import Any
+
+from peakmix.data.time_sample import TimeSample
+from peakmix.data.time_table import TimeTable
+
+__all__ = ["TimeSample", "TimeTable", "tallied_events", "times"]
+
+
+def times(
+    values: Any,
+    weights: Any = None,
+    *,
+    cycle: str | None = None,
+    exposure: Any = None,
+    window: Any = None,
+    absent: str | None = None,
+    dated: str | None = None,
+    weeks: str | None = None,
+    date_order: str | None = None,
+) -> TimeSample:
+    """A sample of times on a `cycle`: "year", "week" or "day".
+
+    Values are dates, timestamps, clock times, fractions of a day, or text such as "2008-01", "Jan"
+    and "2019-W07". Each stands for the span that it names, and dates a week or a month apart stand
+    for those weeks or months. A week starts on its date, unless `dated` is "end".
+
+    Without `weights`, the values are events, watched from the first to the last. With them, they
+    are a series of counts, watched over its rows, at a rate multiplied by `exposure`. `absent`
+    says whether a period with no row is "zero" or "unobserved". `window` gives the time watched,
+    as (first, last) or "cycle". `weeks` is "iso" or "mmwr", and `date_order` "dmy", "mdy" or "ymd".
+
+    >>> times(["2008-01", "2008-02", "2008-03"], [27, 8, 6])
+    <times of the year: n = 41, 2008-01-01 to 2008-03-31>
+    """
+    return TimeTable.of(
+        values,
+        weights,
+        cycle=cycle,
+        exposure=exposure,
+        window=window,
+        absent=absent,
+        dated=dated,
+        weeks=weeks,
+        date_order=date_order,
+    ).sample()
+
+
+def tallied_events(values: Any, counts: Any, **keywords: Any) -> TimeSample:
+    """The same as `times` on a list of events that holds each value `counts` times."""
+    return TimeTable.of(values, counts, tallied=True, **keywords).sample()
