@@ -60,7 +60,7 @@ class CycleGrids:
         windows = [each.watched for each in self.samples if each.watched is not None]
         log_share = window_of = offsets = log_offset_share = None
         if order > 1 or windows:
-            steps, shares = _gauss_rule(order)
+            steps, shares = gauss_rule(order)
             x = (x[:, None] + steps[:, None] * padded(widths)[:, None]).reshape(count, -1)
             log_share = np.log(shares).repeat(cells_each)[None]
         if log_share is not None and windows:
@@ -110,7 +110,7 @@ def _order(ratio: float, precise: bool) -> int:
 
 
 @cache
-def _gauss_rule(order: int) -> tuple[Floats, Floats]:
+def gauss_rule(order: int) -> tuple[Floats, Floats]:
     """Nodes in (−½, ½) and shares that sum to 1. Long rules are panels of 64."""
     panels = math.ceil(order / 64)
     nodes, shares = np.polynomial.legendre.leggauss(min(order, 64))
@@ -139,7 +139,7 @@ def _window_rule(watched: Watched, detail: float, precise: bool) -> tuple[Floats
     middle, length = (cuts[1:] + cuts[:-1]) / 2, np.diff(cuts)
     amount = profile[(np.searchsorted(edges, middle) - 1).clip(0, len(profile) - 1)] * length
     middle, length, amount = middle[amount > 0], length[amount > 0], amount[amount > 0]
-    steps, shares = _gauss_rule(_order(length.max() * pieces / TAU, True) if precise else 2)
+    steps, shares = gauss_rule(_order(length.max() * pieces / TAU, True) if precise else 2)
     nodes = (middle[:, None] + length[:, None] * steps).ravel()
     weights = np.outer(amount / amount.sum(), shares).ravel()
     bins = pieces * (_BINS_PER_DETAIL if precise else 1)

@@ -1,4 +1,4 @@
-"""The papers' procedure: their start, plain EM and stopping rule, and the complete-data estimate."""
+"""The papers' procedure (their start, plain EM, their stop) and the complete-data estimate."""
 
 from dataclasses import dataclass
 

@@ -1,0 +1,1 @@
+"""Intervals, tests, ranking, derived quantities and studies."""

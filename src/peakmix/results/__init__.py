@@ -1,0 +1,1 @@
+"""What the public calls return: thin fronts over the records of the layers below."""
