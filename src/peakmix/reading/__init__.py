@@ -1,0 +1,72 @@
+"""Samples from files and data frames.
+
+A source is opened as a `Table` (sources, text, workbook, header). A `Plan` says which columns hold
+the data (profile, plan, frequencies). Its rows are then streamed (scan) through tidying, selection
+and conversion into tallies, which become samples (groups).
+"""
+
+from concurrent.futures import Executor
+from typing import Any
+
+from peakmix.data.sample import Sample
+from peakmix.errors import InputError
+
+__all__ = ["read", "read_groups"]
+
+
+def read(source: Any, *, executor: Executor | None = None, **options: Any) -> Sample:
+    """A sample from files or a data frame. Its `notes` say what was read and assumed.
+
+    `source` is a path, a list of paths, a pattern such as "2024-*.csv", "-" for standard input, an
+    open file, or a pandas or Polars frame. Files may be delimited text, workbooks or Parquet, and
+    may be compressed. With an `executor`, several files are read at once.
+
+    Columns go by their header, or their number from 1. What the table makes plain needs no option.
+
+    - `column`: the values, or the parts of a time, as in "year,week" or "year=Jahr,week=KW".
+    - `weights` ("none" if each row is one case), `exposure`, `target`, `nontargets`: other columns.
+    - `where`: conditions such as "site=A" and "sex!=male". `sheet`: a workbook's sheet.
+    - `counts=True` says that the values are counts. `expect` is "counts" or "cycle", the kind of
+      model that will be fitted.
+    - `unit`, `period`, `axial`, `resolution`: as for `angles`.
+    - `cycle`, `absent`, `date_order`, `dated`, `weeks`: as for `times`.
+    - `window`: as for `counts` or `times`, or as text, "5..100".
+    - `missing_text`, `zero_text`: what stands for a missing value, or for zero.
+    - `decimal` ("point" or "comma") and `encoding`: for when the file does not show them.
+
+    >>> import io
+    >>> read(io.StringIO("eggs;frequency\\n0;12\\n1;30\\n2+;8\\nTotal;50\\n")).n
+    50.0
+    """
+    if options.pop("by", None):
+        raise InputError("read gives one sample. For a sample of each group, use read_groups.")
+    (sample,) = _read(source, executor, options).values()
+    if isinstance(sample, InputError):
+        raise sample
+    return sample
+
+
+def read_groups(
+    source: Any, by: Any, *, executor: Executor | None = None, **options: Any
+) -> dict[tuple[str, ...], Sample | InputError]:
+    """A sample for each group of rows, in natural order. The options are those of `read`.
+
+    `by` names columns, in a list or with commas. "season" cuts dates at their yearly trough, unless
+    the table has a column of that name. A group that gives no sample maps to the reason why.
+
+    >>> import io
+    >>> groups = read_groups(io.StringIO("site,wind\\nb,NE\\na,N\\na,SSW\\n"), "site")
+    >>> {key: sample.n for key, sample in groups.items()}
+    {('a',): 2.0, ('b',): 1.0}
+    """
+    return _read(source, executor, {**options, "by": by})
+
+
+def _read(
+    source: Any, executor: Executor | None, options: dict[str, Any]
+) -> dict[tuple[str, ...], Sample | InputError]:
+    # Polars loads here, so that importing peakmix stays quick.
+    from peakmix.reading.groups import read_samples
+    from peakmix.reading.options import Options
+
+    return read_samples(source, Options.of(options), executor)

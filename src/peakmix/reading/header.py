@@ -1,0 +1,146 @@
+"""Finding the header and the first row of data, below any titles."""
+
+import re
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+from peakmix.reading.spelling import (
+    NOTE,
+    RULE,
+    TOTAL,
+    YEAR,
+    has_figures,
+    is_blank,
+    is_value,
+    name_key,
+)
+
+N_TOP_ROWS = 200
+
+_UNIT = r"(?i)^([(\[].*[)\]]|[°%#]|°[cf]|deg|degrees|rad|radians|h|hh:mm(:ss)?|[dmy]{2,4}([-/.][dmy]{2,4})+)$"
+_Row = list[str]
+
+
+@dataclass(frozen=True)
+class Layout:
+    """Where the table starts among the top rows of a file or sheet."""
+
+    headers: _Row  # "" where there is none
+    other_headers: tuple[_Row, ...]
+    first_data_row: int  # from 0
+    notes: tuple[str, ...]
+    has_values: bool
+
+
+def find_layout(top_rows: Sequence[Sequence[str | None]], named: list[str]) -> Layout:
+    """Tell titles, headers and data apart. `named` are the headers that the user mentioned."""
+    width = max(map(len, top_rows), default=0)
+    rows = [[(cell or "").strip() for cell in row] + [""] * (width - len(row)) for row in top_rows]
+    start, typed = _first_data_row(rows, has_figures)
+    if not typed:
+        start, typed = _first_data_row(rows, is_value)
+    header = _header_row(rows, start, {name_key(name) for name in named})
+    if header is None:
+        first = start
+    else:
+        first = header + 1
+        while first < start and _is_units(rows[first]):
+            first += 1
+    data = rows[max(start, first) :]
+    # The longest row may be a footnote or a fault, so the table is as wide as most rows are.
+    extents = sorted(_extent(row) for row in data if any(row))
+    usual = extents[len(extents) // 2] if extents else 0
+    if header is None:
+        width = max((_extent(r) for r in data if any(has_figures(c) for c in r)), default=usual)
+        headers, notes = [""] * width, ["There is no header, so columns go by their numbers."]
+    else:
+        headers, notes = [" ".join(cell.split()) for cell in rows[header][: _extent(rows[header])]], []
+        if usual == len(headers) + 1 and all(r[0] == str(i) for i, r in enumerate(data, 1) if any(r)):
+            headers = ["", *headers]  # R writes no header above its row numbers
+    if any(map(any, rows[: first if header is None else header])):
+        where = f"The table starts at row {(first if header is None else header) + 1}"
+        notes.append(f"{where}; the text above it was passed over.")
+    others = [] if header is None else [*rows[max(header - 1, 0) : header], *rows[header + 1 : first]]
+    padded = tuple([*row, ""][: len(headers)] for row in others)
+    return Layout(headers, padded, first, tuple(notes), bool(typed))
+
+
+def _first_data_row(rows: list[_Row], test: Callable[[str], bool]) -> tuple[int, list[int]]:
+    """The first row of values, and the columns that hold values."""
+    sample = [row for row in rows if any(row)]
+    sample = sample[:12] + sample[12 :: max(1, len(sample) // 12)]
+    found = [sum(map(test, column)) for column in zip(*sample, strict=True)]
+    typed = [place for place, n in enumerate(found) if n and 2 * n >= max(found)]
+
+    def is_data(row: _Row) -> bool:
+        cells = [row[place] for place in typed if not is_blank(row[place])]
+        is_remark = row[0].endswith(":") or re.match(NOTE, row[0])
+        return bool(cells) and not is_remark and 2 * sum(map(test, cells)) >= len(cells)
+
+    start = next((i for i, row in enumerate(rows) if is_data(row)), len(rows))
+    if start < len(rows) and _numbers_as_headers(rows, start, typed):
+        return start + 1, typed
+    # Lines such as "Year,2020" above a header look like data.
+    for i in range(start + 1, min(start + 12, len(rows) - 1)):
+        row = rows[i]
+        if sum(map(bool, row)) > 1 and not any(map(test, row)) and not re.match(TOTAL, row[0]):
+            narrower = all(_extent(above) < _extent(row) for above in rows[:i])
+            set_apart = not any(rows[i - 1]) and not any(test(above[0]) for above in rows[:i])
+            names_all = not any(is_blank(row[place]) for place in typed if place)
+            is_first = all(_extent(above) <= 2 for above in rows[:i]) and row not in rows[:i]
+            if names_all and is_data(rows[i + 1]) and (narrower or (set_apart and is_first)):
+                return i + 1, typed
+    return start, typed
+
+
+def _numbers_as_headers(rows: list[_Row], start: int, typed: list[int]) -> bool:
+    """Whether a row of figures is a header: months from 1 to 12, or years above other numbers."""
+    row = rows[start]
+    if start and sum(map(bool, rows[start - 1])) >= sum(map(bool, row)):
+        return False
+    figures = [place for place, cell in enumerate(row) if has_figures(cell)]
+    if [row[place].lstrip("0") for place in figures] == [str(month) for month in range(1, 13)]:
+        return True
+    below = [other[p] for other in rows[start + 1 : start + 6] for p in figures if p in typed]
+    return (
+        bool(below)
+        and 0 not in figures
+        and all(re.match(YEAR, row[place]) for place in figures)
+        and not any(re.match(YEAR, cell) for cell in below)
+    )
+
+
+def _header_row(rows: list[_Row], start: int, named: set[str]) -> int | None:
+    """The row above the data that has most of the user's names, or else the fullest and lowest."""
+
+    def merit(i: int) -> tuple[int, bool, int, int]:
+        row = rows[i]
+        hits = len(named & {name_key(cell) for cell in row if cell and not cell.isdigit()})
+        filled = sum(not is_blank(cell) for cell in row[: max(width, 1)])
+        return hits, not _is_units(row), filled + (not row[0]), i
+
+    width = max(map(_extent, rows[start : start + 20]), default=len(rows[0]) if rows else 0)
+    candidates = [
+        i
+        for i, row in enumerate(rows[:start])
+        if not all(is_blank(cell) or re.match(RULE, cell) for cell in row)
+        and not (re.match(NOTE, row[0]) and not row[0].startswith("#"))
+    ]
+    if start == len(rows):
+        return max(candidates, key=lambda i: (*merit(i)[:3], -i), default=None)
+    # A row below a header may be data whose value is missing or mistyped.
+    widest = [i for i in candidates if _extent(rows[i]) >= width > 1 and all(rows[i][1:width])]
+    if len(widest) > 1 and widest[-1] - widest[0] == len(widest) - 1:
+        labels = {row[0] for row in rows[start:]}
+        candidates = [i for i in candidates if i == widest[0] or rows[i][0] not in labels]
+    return max(candidates, key=merit, default=None)
+
+
+def _is_units(row: _Row) -> bool:
+    cells = [cell for cell in row if cell]
+    marks = [re.match(_UNIT, cell) or re.match(r"[-–—=]+$", cell) for cell in cells]
+    return bool(cells) and 2 * sum(map(bool, marks)) >= len(cells)
+
+
+def _extent(row: _Row) -> int:
+    return max((place + 1 for place, cell in enumerate(row) if cell), default=0)

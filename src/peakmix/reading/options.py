@@ -1,0 +1,149 @@
+"""The keywords of `read`, each in its Python form or as the command's text."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, fields
+from difflib import get_close_matches
+from typing import Any
+
+from peakmix.data.axis import Kind
+from peakmix.errors import InputError
+
+_ONLY_FOR: dict[Kind, tuple[str, ...]] = {
+    "counts": ("counts",),
+    "angles": ("unit", "period", "axial", "target", "nontargets"),
+    "times": ("cycle", "absent", "date_order", "dated", "weeks"),
+}
+_NOT_FOR: dict[Kind, tuple[str, ...]] = {
+    "counts": ("resolution",),
+    "angles": ("exposure", "window"),
+    "times": ("resolution",),
+}
+_MARKS = {".": ".", "point": ".", "dot": ".", ",": ",", "comma": ","}
+
+
+@dataclass(frozen=True)
+class Condition:
+    """Keep the rows whose `column` is, or is not, `value`."""
+
+    column: str
+    value: str
+    equal: bool = True
+
+    def __str__(self) -> str:
+        return f"{self.column}{'=' if self.equal else '!='}{self.value}"
+
+
+@dataclass(frozen=True, kw_only=True)
+class Options:
+    """What `read` was asked for. Its docstring explains each field."""
+
+    column: Any = None
+    weights: Any = None
+    exposure: Any = None
+    by: Any = None
+    where: tuple[Condition, ...] = ()
+    sheet: str | int | None = None
+    target: Any = None
+    nontargets: Any = None
+    counts: bool = False
+    expect: str | None = None
+    unit: str | None = None
+    period: float | str | None = None
+    cycle: str | None = None
+    axial: bool = False
+    resolution: float | str = "auto"
+    window: Any = None
+    absent: str | None = None
+    missing_text: tuple[str, ...] = ()
+    zero_text: tuple[str, ...] = ()
+    date_order: str | None = None
+    dated: str | None = None
+    weeks: str | None = None
+    decimal: str | None = None
+    encoding: str | None = None
+
+    @classmethod
+    def of(cls, keywords: Mapping[str, Any]) -> "Options":
+        """Check the keywords. None means that one was not given."""
+        known = [field.name for field in fields(cls)]
+        for name in keywords:
+            if name not in known:
+                close = get_close_matches(name, known, 1) or known
+                raise InputError(f"There is no option {name!r}. Try {', '.join(close)}.")
+        given = {name: value for name, value in keywords.items() if value is not None}
+        for name in ("column", "weights", "exposure", "by", "target", "nontargets"):
+            if not all(isinstance(item, str | int) for item in as_list(given.get(name))):
+                raise InputError(f"{name} must name columns of the table, not hold their values.")
+            if not as_list(given.get(name)):
+                given.pop(name, None)
+        given["where"] = _conditions(given.get("where"))
+        for name in ("missing_text", "zero_text"):
+            given[name] = tuple(str(text).strip() for text in as_list(given.get(name)))
+        if both := set(given["missing_text"]) & set(given["zero_text"]):
+            raise InputError(f"{both.pop()!r} cannot mean both a missing value and zero.")
+        if "decimal" in given:
+            if given["decimal"] not in tuple(_MARKS):
+                raise InputError(f"The decimal mark is point or comma, not {given['decimal']!r}.")
+            given["decimal"] = _MARKS[given["decimal"]]
+        if given.get("expect") not in (None, "counts", "cycle"):
+            raise InputError(f"expect is 'counts' or 'cycle', not {given['expect']!r}.")
+        return cls(**given)
+
+    def stated_kind(self) -> Kind | None:
+        """The kind of data that the options imply, if they do."""
+        stated = {
+            kind: name for kind, names in _ONLY_FOR.items() for name in names if self._has(name)
+        }
+        if self.unit == "hours" and self.cycle == "day":
+            del stated["times"]
+        if len(stated) > 1:
+            clash = " and ".join(f"{flag(name)} is for {kind}" for kind, name in stated.items())
+            raise InputError(f"These options do not go together: {clash}.")
+        return next(iter(stated), "counts" if self.expect == "counts" else None)
+
+    def check_for(self, kind: Kind) -> None:
+        """Refuse an option that would have no effect on this kind of data."""
+        for name in _NOT_FOR[kind]:
+            if self._has(name):
+                raise InputError(f"{flag(name)} does not apply to {kind}.")
+
+    def named_columns(self) -> list[str]:
+        """The headers that the user mentioned, which help to find the header row."""
+        given = (self.column, self.weights, self.exposure, self.target, self.by)
+        texts = [str(item) for option in given for item in as_list(option)]
+        pieces = [piece.rpartition("=")[2] for text in texts for piece in text.split(",")]
+        return [*texts, *pieces, *(condition.column for condition in self.where)]
+
+    def _has(self, name: str) -> bool:
+        value = getattr(self, name)
+        return value is not None and value is not False and value != "auto"
+
+
+def flag(name: str) -> str:
+    """A keyword as the command spells it."""
+    return "--" + name.replace("_", "-")
+
+
+def as_list(option: Any) -> list[Any]:
+    """An option that may be given once or several times."""
+    if isinstance(option, Mapping):
+        return [f"{key}={value}" for key, value in option.items()]
+    return [] if option is None else list(option) if isinstance(option, list | tuple) else [option]
+
+
+def _conditions(where: Any) -> tuple[Condition, ...]:
+    if isinstance(where, Mapping):
+        return tuple(
+            Condition(str(column), str(value).strip())
+            for column, values in where.items()
+            for value in as_list(values)
+        )
+    conditions = []
+    for text in as_list(where):
+        column, equals, value = str(text).partition("=")
+        if not equals or not column.strip() or column[-1] in "<>":
+            raise InputError(f"Write the condition {text!r} as COLUMN=VALUE or COLUMN!=VALUE.")
+        equal = not column.endswith("!")
+        value = value.removeprefix("=").strip()
+        conditions.append(Condition(column.removesuffix("!").strip(), value, equal))
+    return tuple(conditions)

@@ -1,0 +1,72 @@
+"""What a cell or a header looks like. These find a table's layout; they convert nothing."""
+
+import re
+import unicodedata
+from functools import lru_cache
+
+import polars as pl
+
+from peakmix.data.angle_text import is_direction
+from peakmix.data.numbers import MISSING_WORDS
+from peakmix.data.time_text import looks_like_time
+
+DASHES = ("-", "–", "—", "--")
+
+# The patterns are written so that both `re` and Polars read them.
+_SUMS = (
+    r"(grand |sub-? ?)?totals?|total (general|geral|général)|totale|totaal|totalt|totaux|sum|summe"
+    r"|summa|suma|soma|somme|gesamt|insgesamt|gesamtsumme|gesamtergebnis|razem|celkem|yhteensä"
+    r"|итого|всего|합계|총계|소계|계|전체|合計|合计|总计|総数"
+)
+TOTAL = rf"(?i)^[\s*(]*([0-9]{{4}} )?({_SUMS})( [0-9]{{4}}| ?\(.*)?[\s*:.)]*$"
+STATISTIC = (
+    rf"(?i)^[\s*(]*(({_SUMS})\b.*|overall|mean|average|avg|median|sd|std|min|max|minimum|maximum"
+    r"|m[áa]xim[oa]|m[íi]nim[oa]|m[ée]dia|promedio|moyenne|mittelwert|durchschnitt|평균)[\s*:.)]*$"
+)
+NOTE = (
+    r"(?i)^\s*([*†‡©]|#(\s|$)|```|(data )?(sources?|notes?|notas?|fontes?|fuentes?|quellen?"
+    r"|anmerkung(en)?|hinweise?|출처|자료|주)\s*[:)])"
+)
+RULE = r"^\s*[-=_*~+:|]{3,}\s*$"
+
+NUMBER = r"^[-+−–]?[.,]?\d[\d.,'’\s]*([eE][-+]?\d+)?$"
+CLASS = (
+    r"(?i)^(([<>≤≥]=?|over|under|up to|(more|less|fewer) than) *\d[\d.,]*"
+    r"|\d[\d.,]* *(\+|plus|(or|and) [a-z]+|([-–—~]|to) *\d[\d.,]*))$"
+)
+DEGREES = r"(?i)^[-+−]?[\d.,]+ *(°|º|˚|deg|degrees?)$"
+YEAR = r"^(18|19|20|21)\d\d(\.0)?\*?$"
+
+
+def name_key(name: str) -> str:
+    """A header without its letter case, accents, or choice of space, hyphen and underscore."""
+    letters = unicodedata.normalize("NFKD", name.casefold())
+    plain = "".join(letter for letter in letters if not unicodedata.combining(letter))
+    return unicodedata.normalize("NFC", re.sub(r"[\s_.\-\ufeff]+", " ", plain).strip())
+
+
+def is_blank(cell: str | None) -> bool:
+    """Whether a cell is empty, or holds one of the usual stand-ins for a value."""
+    return cell is None or cell.strip().lower() in (*MISSING_WORDS, *DASHES)
+
+
+@lru_cache(maxsize=4096)
+def has_figures(cell: str) -> bool:
+    """Whether a cell is a number, class, date or the like, though perhaps a mistyped one."""
+    cell = cell.strip()
+    if len(cell) > 60 or not re.search(r"\d", cell):
+        return False
+    if re.match(r"[-+−–<>≤≥=.,]*\s*\d", cell) and not re.search(r"[^\W\d]{2}", cell):
+        return True
+    if re.match(CLASS, cell) or re.match(DEGREES, cell):
+        return True
+    return bool(re.match(r"\d|[^\W\d_]{3,}[\s.,/-]|W\d", cell)) and looks_like_time(pl.Series([cell]))
+
+
+@lru_cache(maxsize=4096)
+def is_value(cell: str) -> bool:
+    """Whether a cell has figures, or is a compass point or the name of a month or a day."""
+    cell = cell.strip()
+    if re.search(r"\d", cell):
+        return has_figures(cell)
+    return 0 < len(cell) < 30 and (is_direction(cell) or looks_like_time(pl.Series([cell])))
