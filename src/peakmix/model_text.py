@@ -72,7 +72,8 @@ def _read_sum(node: ast.expr) -> Model | Component:
         case ast.BinOp(ast.Constant() as times, ast.Mult(), term) | ast.BinOp(
             term, ast.Mult(), ast.Constant() as times
         ):
-            return _read_sum(term) * _read_value(times)
+            repeats: int = _read_value(times)
+            return _read_sum(term) * repeats
         case ast.Name(name) if name.lower() in _NAMED:
             return _parse(_NAMED[name.lower()])
         case ast.Name(name):

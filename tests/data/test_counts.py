@@ -115,7 +115,7 @@ def test_over_a_million_rows():
 
 def test_numbers_do_not_load_polars():
     code = (
-        "import sys; from peakmix.data.counts import counts; from peakmix.data.angles import angles;"
+        "import sys; from peakmix import angles, counts;"
         "counts([1, None], [1, 2]); angles([1.5], period=3, target=0, nontargets=[[1]]);"
         "print('polars' in sys.modules)"
     )

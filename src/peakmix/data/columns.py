@@ -35,9 +35,8 @@ def to_numeric(column: Any, argument: str = "values") -> NDArray[Any] | None:
     if array.dtype.kind != "O":
         return None
     items = [np.nan if _is_missing(item) else item for item in array]
-    if not all(
-        issubclass(kind, Real | Decimal) and kind is not bool for kind in set(map(type, items))
-    ):
+    kinds = set(map(type, items))
+    if bool in kinds or not all(issubclass(kind, Real | Decimal) for kind in kinds):
         return None
     try:
         return np.array(items, dtype=float)

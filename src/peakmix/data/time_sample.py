@@ -82,7 +82,7 @@ class TimeSample(Sample):
         return cls(
             axis=Axis("times", "hours" if cycle == "day" else "days", float(period), cycle),
             cells=replace(cells, watched=arcs.if_uneven(coverage)),
-            series=spans and spans.series(cycle),
+            series=None if spans is None else spans.series(cycle),
             notes=notes,
             reading=reading,
             coverage=coverage,

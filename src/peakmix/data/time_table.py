@@ -31,6 +31,7 @@ class TimeTable:
     clipped: Bools  # (period,)
     period_of_row: Ints  # (row,)
     weights: Floats  # (row,) NaN if the row has no value
+    repeats: Ints  # (row,)
     has_time: Bools  # (row,)
     exposure: Floats | None  # (row,)
     is_series: bool
@@ -47,7 +48,7 @@ class TimeTable:
         values: Any,
         weights: Any = None,
         *,
-        tallied: bool = False,
+        repeats: Ints | None = None,
         cycle: str | None = None,
         exposure: Any = None,
         window: Any = None,
@@ -56,16 +57,17 @@ class TimeTable:
         weeks: str | None = None,
         date_order: str | None = None,
     ) -> Self:
-        """Read the rows. The keywords are those of `times`; `tallied` weights count events."""
+        """Read the rows, each merged from `repeats` of the user's. See `times` for the rest."""
         style = Style(
             choice(cycle, "cycle"), choice(date_order, "date_order"), choice(weeks, "weeks")
         )
         absent, ending = choice(absent, "absent"), choice(dated, "dated") == "end"
         stamps = read_stamps(values, style)
-        is_series = weights is not None and not tallied
-        cases, exposure = _cases(stamps, weights, exposure, is_series)
+        is_series = weights is not None
+        repeats = np.ones(len(stamps.at), np.intp) if repeats is None else repeats
+        cases, exposure = _cases(stamps, weights if is_series else repeats, exposure, is_series)
         if not (cases > 0).any():
-            raise no_data(int(np.isnan(cases).sum()))
+            raise no_data(int(repeats[np.isnan(cases)].sum()))
         stamps, own_cycle = _settle_cycle(stamps, is_series)
         at, period_of_row = _distinct(stamps)
         step = find_step(stamps, at, own_cycle, is_series, ending)
@@ -111,6 +113,7 @@ class TimeTable:
             clipped,
             period_of_row,
             cases,
+            repeats,
             stamps.present,
             exposure,
             is_series,
@@ -137,10 +140,8 @@ class TimeTable:
         counted = has_value & self.inside[self.period_of_row]
         weights = np.where(counted, self.weights, 0.0)
         cases = _totals(self.period_of_row, weights, len(start))
-        skipped, notes = (
-            int((~has_value).sum()),
-            self.notes + self._window_notes(has_value, counted),
-        )
+        skipped = int(self.repeats[~has_value].sum())
+        notes = self.notes + self._window_notes(has_value, counted)
         if not cases.any():
             if (self.weights > 0).any():
                 raise InputError("There are no data: every case lies outside the window.")
@@ -151,14 +152,13 @@ class TimeTable:
         else:
             grain = grain_for(self.reading.step, cycle, window.start, window.end)
             spans = Spans.of_events(self.periods.middle, cases, grain, window.start, window.end)
-            is_even = self.window_kind == "cycle" or (self.window_kind, self.is_dated) == (
-                "data",
-                False,
+            is_even = self.window_kind == "cycle" or not (
+                self.is_dated or self.window_kind == "given"
             )
             coverage = arcs.all_round(spans.amount.sum()) if is_even else spans.coverage(cycle)
         centre, width = arcs.in_radians(*arcs.fold(start, end, cycle))
         kept_rows = None
-        if len(weights) <= MAX_KEPT_ROWS:
+        if len(weights) <= MAX_KEPT_ROWS and (self.repeats == 1).all():
             kept_rows = Rows(centre, width, cases, self.periods.middle)[self.period_of_row]
             kept_rows = replace(kept_rows, weights=weights)
             kept_rows.centre[~has_value] = np.nan
@@ -185,13 +185,14 @@ class TimeTable:
             clipped=self.clipped[used],
             period_of_row=period_of_row,
             weights=self.weights[rows],
+            repeats=self.repeats[rows],
             has_time=self.has_time[rows],
             exposure=None if self.exposure is None else self.exposure[rows],
         )
 
     def _window_notes(self, has_value: Bools, counted: Bools) -> tuple[str, ...]:
         notes = []
-        if n_outside := int(has_value.sum() - counted.sum()):
+        if n_outside := int(self.repeats[has_value & ~counted].sum()):
             left_out = self.weights[has_value & ~counted].sum()
             notes.append(
                 f"Left out as outside the window: {n_outside:,} rows, {left_out:,.12g} cases."
@@ -202,12 +203,12 @@ class TimeTable:
 
     def _watch_series(self, cases: Floats, counted: Bools) -> Any:
         period, n_periods = self.period_of_row, len(cases)
-        n_rows = np.bincount(period[self.has_time], minlength=n_periods)
+        n_rows = np.bincount(period, self.repeats * self.has_time, n_periods)
         notes: tuple[str, ...] = ()
         if self.exposure is not None:
             share = _totals(period, np.where(counted, self.exposure, 0.0), n_periods)
         else:
-            share = np.bincount(period[counted], minlength=n_periods) / np.maximum(n_rows, 1)
+            share = np.bincount(period, self.repeats * counted, n_periods) / np.maximum(n_rows, 1)
             if n_partial := int(((share > 0) & (share < 1)).sum()):
                 notes = (
                     f"{n_partial:,} periods have both filled and empty rows. Each counts as "
@@ -230,7 +231,8 @@ def _cases(stamps: Stamps, weights: Any, exposure: Any, is_series: bool) -> tupl
     """Each row's weight, NaN if its time, weight or exposure is missing; and the exposures."""
     n_rows = len(stamps.at)
     given = to_weights(weights, n_rows)
-    cases = np.where(stamps.present, 1.0 if given is None else given, np.nan)
+    assert given is not None
+    cases = np.where(stamps.present, given, np.nan)
     if (amounts := to_weights(exposure, n_rows, "exposure")) is None:
         return cases, None
     if not is_series:

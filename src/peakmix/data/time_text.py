@@ -85,11 +85,10 @@ def part_named(header: str) -> str | None:
     return _HEADERS.get(word) or _HEADERS.get(_QUALIFIERS.sub("", word))
 
 
-def join_parts(parts: Mapping[str, Any], weeks: str | None = None) -> pl.Series:
+def join_parts(parts: Mapping[str, Any]) -> pl.Series:
     """Columns that each hold a part of a time, as one column that `times` accepts.
 
-    A row that lacks any part is missing. Week numbers keep their kind open, so `weeks` is not
-    used here: give it to `times`.
+    A row that lacks any part is missing. Week numbers keep their kind (ISO or MMWR) open.
     """
     import polars as pl
 

@@ -5,8 +5,6 @@ from typing import Any
 from peakmix.data.time_sample import TimeSample
 from peakmix.data.time_table import TimeTable
 
-__all__ = ["TimeSample", "TimeTable", "tallied_events", "times"]
-
 
 def times(
     values: Any,
@@ -45,8 +43,3 @@ def times(
         weeks=weeks,
         date_order=date_order,
     ).sample()
-
-
-def tallied_events(values: Any, counts: Any, **keywords: Any) -> TimeSample:
-    """The same as `times` on a list of events that holds each value `counts` times."""
-    return TimeTable.of(values, counts, tallied=True, **keywords).sample()

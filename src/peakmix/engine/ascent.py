@@ -81,7 +81,7 @@ def finish(
                 found.states[own],
                 sample[own],
                 held=held[own],
-                give_up=give_up and (lambda members, *rest, own=own: give_up(own[members], *rest)),  # type: ignore[misc]
+                give_up=None if give_up is None else _among(own, give_up),
             )
             found.states[own], found.loglik[own] = result.states, result.loglik
             found.promise[own] = np.where(result.converged, 0.0, result.gain + 1e-9)
@@ -104,6 +104,10 @@ def finish(
 def runaways(layout: Layout, states: Floats) -> Bools:
     """(member, free slot): past the size at which a parameter is taken to be running away."""
     return abs(states[:, : layout.n_free]) > layout.runaway
+
+
+def _among(own: Ints, give_up: GiveUp) -> GiveUp:
+    return lambda members, states, loglik, gain: give_up(own[members], states, loglik, gain)
 
 
 def _by_grid(

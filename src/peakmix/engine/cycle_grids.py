@@ -53,7 +53,9 @@ class CycleGrids:
             if bins:
                 centre, weight = merge_points(centre, weight, bins)
                 width = np.full_like(centre, width.mean())
-            centres.append(centre), widths.append(width), weights.append(weight)
+            centres.append(centre)
+            widths.append(width)
+            weights.append(weight)
         x, observed = padded(centres), padded(weights, 0.0)
         count, cells_each = x.shape
         source = None if bins else padded([np.arange(len(each)) for each in centres], -1)

@@ -57,8 +57,8 @@ def describe(
             notes += _absences(layout, absent[i])
             plain = on_bound[i] & ~edge[i] & ~narrowed[i]
             notes += _bounds(layout, plain, low[i])
-            notes += [_edge_note(layout, slot) for slot in np.flatnonzero(edge[i])]
-            notes += [_pinch_note(layout, k, exact) for k in np.flatnonzero(pinched[i])]
+            notes += [_edge_note(layout, slot) for slot in np.flatnonzero(edge[i]).tolist()]
+            notes += [_pinch_note(layout, k, exact) for k in np.flatnonzero(pinched[i]).tolist()]
             status = "boundary"
             if exact and pinched[i].any():
                 status = "degenerate"
@@ -152,13 +152,13 @@ def _absences(layout: Layout, absent: Bools) -> list[str]:
     return [
         f"The weight of {component_name(layout, index)} is 0: these data do not need it, and the "
         "model without it fits as well."
-        for index in np.flatnonzero(absent)
+        for index in np.flatnonzero(absent).tolist()
     ]
 
 
 def _bounds(layout: Layout, on_bound: Bools, low: Bools) -> list[str]:
     notes = []
-    for slot in np.flatnonzero(on_bound):
+    for slot in np.flatnonzero(on_bound).tolist():
         parameter = layout.parameters[slot]
         if parameter.role != "weight":
             meaning = parameter.at_lower if low[slot] else parameter.at_upper

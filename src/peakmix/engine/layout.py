@@ -82,7 +82,7 @@ class Layout:
         for index, component in enumerate(components):
             keys.append([])
             for parameter, value in component.settings():
-                key = value if isinstance(value, str) else (index, parameter.name)
+                key: Hashable = value if isinstance(value, str) else (index, parameter.name)
                 entries[key] = parameter, value if isinstance(value, float) else None
                 keys[-1].append(key)
 
@@ -128,7 +128,7 @@ class Layout:
         return component
 
     def _form_blocks(self) -> None:
-        members: dict[Hashable, list[int]] = {}
+        members: dict[object, list[int]] = {}
         for index, component in enumerate(self.model.components):
             copied = component.around == "nontargets" and self.nontargets > 0
             members.setdefault(index if copied else type(component), []).append(index)
@@ -186,7 +186,8 @@ class Layout:
         unit = np.eye(len(self.parameters))[:, : self.n_free]
 
         def symmetric(a: int, b: int, times: int) -> Floats:
-            return (np.outer(unit[a], unit[b]) + np.outer(unit[b], unit[a])).ravel() * (times / 2)
+            half: Floats = np.outer(unit[a], unit[b]) * (times / 2)
+            return (half + half.T).ravel()
 
         second = [symmetric(weight, slot, 2) for weight, slot in firsts]
         second += [np.zeros(self.n_free**2)] * len(firsts)
@@ -221,14 +222,14 @@ class Layout:
             return ((uses @ uses.T) | np.eye(len(uses), dtype=bool)).astype(float)
 
         located = np.array([each.role == "location" for each in self.parameters])
-        pinned = self.uses[:, located & ~self.estimated("location")].any(axis=1)
+        pinned = self.uses @ (located & ~self.estimated("location"))
         return sharing(located), sharing(self.estimated("length", "plain")), pinned
 
     @cached_property
     def kinds(self) -> list[int]:
         """For each component, the first one that it could trade places with."""
 
-        def signature(index: int) -> Hashable:
+        def signature(index: int) -> object:
             component = self.model.components[index]
             return type(component), component.name, component.around, *component.settings()
 
@@ -266,7 +267,7 @@ class Layout:
         return found
 
     def to_working(self, slot: int, public: Floats) -> Floats:
-        return self.parameters[slot].to_working(public / self.units[slot])
+        return self.parameters[slot].to_working(public / float(self.units[slot]))
 
     def to_public(self, slot: int, working: Floats) -> Floats:
         """A slot's value as users see it, in the data's unit."""
@@ -274,7 +275,7 @@ class Layout:
         if parameter.role == "location":
             working = working % TAU
             working = np.where(np.minimum(working, TAU - working) < 1e-11, 0.0, working)
-        return parameter.to_public(working) * self.units[slot]
+        return parameter.to_public(working) * float(self.units[slot])
 
     def public(self, state: Floats) -> list[float]:
         """(slot,): one state in the data's unit. Fixed values come back exactly as given."""

@@ -50,7 +50,7 @@ def component_densities(
 
 
 def masses_between(layout: Layout, states: Floats, first: Floats, last: Floats) -> Floats:
-    """(member, component, class): weight × P(first ≤ count ≤ last), for ends (member or 1, class)."""
+    """(member, component, class): weight × P(first ≤ X ≤ last). Ends are (member or 1, class)."""
     found = np.empty((len(states), len(layout.families), first.shape[1]))
     for block in layout.blocks:
         family = cast(type[CountFamily], block.family)
@@ -163,7 +163,7 @@ class Mixture:
         )
 
     def memberships(self, cells: Cells) -> Floats:
-        """(cell, component): the chance that each came from each. NaN if it has no value or mass."""
+        """(cell, component): the chance of each component. NaN with no value or no mass."""
         arrays = {k: v for k, v in vars(cells).items() if isinstance(v, np.ndarray)}
         value = cells.centre if isinstance(cells, CycleCells) else cells.first
         found = np.full((len(value), len(self.model.terms)), np.nan)

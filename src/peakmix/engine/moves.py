@@ -47,13 +47,14 @@ def next_starts(
             mover.move(own, moved[own], *found)
     own = np.flatnonzero(restless)
     if len(own):
-        for moved, split in itertools.product(weakest, np.flatnonzero(placed)):
+        components = np.flatnonzero(placed).tolist()
+        for moved, split in itertools.product(weakest, components):
             other = own[moved[own] != split]
             mover.split(other, moved[other], split)
-        for a, b in itertools.combinations(np.flatnonzero(placed), 2):
+        for a, b in itertools.combinations(components, 2):
             if layout.kinds[a] != layout.kinds[b]:
                 mover.trade(own, a, b)
-        for component in np.flatnonzero(placed):
+        for component in components:
             mover.reseed(own, component)
 
     if has_spikes(problem) and not layout.nontargets:

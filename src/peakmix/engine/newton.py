@@ -78,12 +78,10 @@ def climb(
                 if done.all():
                     break
                 keep = np.flatnonzero(~done)
-                members, samples, movable, radius, noise, reach, sharp = (
-                    each[keep] for each in (members, samples, movable, radius, noise, reach, sharp)
-                )
-                states, trial, loglik, gradient, hessian = (
-                    each[keep] for each in (states, trial, loglik, gradient, hessian)
-                )
+                members, samples, movable = members[keep], samples[keep], movable[keep]
+                radius, noise, reach, sharp = radius[keep], noise[keep], reach[keep], sharp[keep]
+                states, trial, loglik = states[keep], trial[keep], loglik[keep]
+                gradient, hessian = gradient[keep], hessian[keep]
 
             new = _measure(layout, grid, trial, samples)
             better = new[0] > loglik - noise

@@ -98,7 +98,8 @@ class Problem:
         detail = self.layout.details(states).min(axis=1)
         top, ratio, slack = (0.5, 2.0, 1.0) if precise else (ROUGH_DETAIL, 4.0, 0.7)
         rungs = np.ceil(np.log(top * slack / np.minimum(detail, top * slack)) / math.log(ratio))
-        return np.maximum(top / ratio**rungs, min(self.floor, top))
+        levels: Floats = np.maximum(top / ratio**rungs, min(self.floor, top))
+        return levels
 
     def grid_for(self, states: Floats, precise: bool = True) -> Grid:
         """One grid that suits all of these states."""

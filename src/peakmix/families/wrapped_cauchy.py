@@ -72,7 +72,8 @@ class WrappedCauchy(CycleFamily):
     @classmethod
     def draw(cls, rng: np.random.Generator, n: int, values: Values) -> Floats:
         mu, odds = values
-        return mu + 2 * np.arctan(rng.standard_cauchy(n) / (1 + 2 * odds))
+        drawn: Floats = mu + 2 * np.arctan(rng.standard_cauchy(n) / (1 + 2 * odds))
+        return drawn
 
     @classmethod
     def moments(cls, values: Values) -> tuple[Floats, Floats]:
@@ -80,7 +81,8 @@ class WrappedCauchy(CycleFamily):
 
     @classmethod
     def width(cls, values: Values) -> Floats:
-        return np.log1p(1 / (values[1] + 1e-300))
+        width: Floats = np.log1p(1 / (values[1] + 1e-300))
+        return width
 
     @classmethod
     def detail(cls, values: Values) -> Floats:

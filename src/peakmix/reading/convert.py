@@ -66,7 +66,9 @@ class Converter:
                 found = text.is_in([word.lower() for word in words])
                 if codes:
                     found |= text.cast(pl.Float64, strict=False).is_in(codes).fill_null(False)
-                column = pl.Series(column.name, [meaning]).cast(column.dtype).zip_with(found, column)
+                column = (
+                    pl.Series(column.name, [meaning]).cast(column.dtype).zip_with(found, column)
+                )
         return column
 
     def notes(self) -> list[str]:
@@ -120,7 +122,11 @@ class Converter:
         has_commas = odd.str.contains(",", literal=True).any()
         if self.table.separator is None:
             return None if has_commas else "."
-        return "." if self.table.separator == "," and (has_commas or not beside_whole_numbers) else None
+        return (
+            "."
+            if self.table.separator == "," and (has_commas or not beside_whole_numbers)
+            else None
+        )
 
     @cached_property
     def _mark_elsewhere(self) -> str | None:

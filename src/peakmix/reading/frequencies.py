@@ -15,7 +15,9 @@ from peakmix.reading.profile import Profile
 from peakmix.reading.spelling import name_key
 
 # The patterns are matched with `name_key` of a header.
-_FREQUENCY = r"(freq|frequency|frequencies|frequence|frequencia|frecuencia|haufigkeit|weights|빈도|도수)$"
+_FREQUENCY = (
+    r"(freq|frequency|frequencies|frequence|frequencia|frecuencia|haufigkeit|weights|빈도|도수)$"
+)
 _AMOUNT = (
     r"(n|no|count|counts|number|total|value|weight|cases|deaths|events|observed|anzahl|falle|fallzahl"
     r"|casos|obitos|cas|nombre|effectifs?|casi|aantal|환자수|건수|발생수|件数|病例数|случаи"
@@ -91,7 +93,8 @@ def find_weights(
         return free[0]
     raise InputError(
         f"{table.source} looks like a table of frequencies. Name the column that holds them "
-        f"with --weights: {table.shown(named or free)}. If each row is one case, give --weights none."
+        f"with --weights: {table.shown(named or free)}. "
+        "If each row is one case, give --weights none."
     )
 
 
@@ -113,7 +116,7 @@ def _one_row_for_each_time(profile: Profile, value: int | None, parts: dict[str,
     options = profile.options
     try:
         if value is None:
-            text = join_parts({part: profile.top[str(p)] for part, p in parts.items()}, weeks=options.weeks)
+            text = join_parts({part: profile.top[str(p)] for part, p in parts.items()})
         else:
             text = profile.top[str(value)]
         repeats = Counter(text.drop_nulls().to_list())

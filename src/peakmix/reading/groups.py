@@ -20,7 +20,9 @@ from peakmix.work import run_pieces
 _MOST_FILE_NOTES = 8
 
 
-def read_samples(source: Any, options: Options, executor: Executor | None) -> dict[Key, Sample | InputError]:
+def read_samples(
+    source: Any, options: Options, executor: Executor | None
+) -> dict[Key, Sample | InputError]:
     """Scan each source, pool the tallies, and make the samples."""
     sources = list_sources(source)
     alone = len(sources) == 1
@@ -32,16 +34,22 @@ def read_samples(source: Any, options: Options, executor: Executor | None) -> di
     for other in scans:
         whole.absorb(other)
     if not whole.keys:
-        raise whole.nothing_kept or InputError(f"{whole.sources[0]} has no rows of values: there are no data.")
+        raise whole.nothing_kept or InputError(
+            f"{whole.sources[0]} has no rows of values: there are no data."
+        )
 
     if whole.time_rows is None:
         samples = {key: _sample(tally, options) for key, tally in whole.tallies.items()}
         samples |= whole.doubled
     else:
         samples = time_samples(whole.time_rows, options, whole.season_at, whole.doubled)
+        if whole.time_rows.coarse:
+            whole.notes.append("There are so many distinct times that they were rounded down.")
     notes = _notes(whole, options)
     return {
-        key: sample if isinstance(sample, InputError) else replace(sample, notes=(*notes, *sample.notes))
+        key: sample
+        if isinstance(sample, InputError)
+        else replace(sample, notes=(*notes, *sample.notes))
         for key, sample in sorted(samples.items(), key=lambda item: natural_order(item[0]))
     }
 

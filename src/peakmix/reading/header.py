@@ -17,7 +17,10 @@ from peakmix.reading.spelling import (
 
 N_TOP_ROWS = 200
 
-_UNIT = r"(?i)^([(\[].*[)\]]|[°%#]|°[cf]|deg|degrees|rad|radians|h|hh:mm(:ss)?|[dmy]{2,4}([-/.][dmy]{2,4})+)$"
+_UNIT = (
+    r"(?i)^([(\[].*[)\]]|[°%#]|°[cf]|deg|degrees|rad|radians|h"
+    r"|hh:mm(:ss)?|[dmy]{2,4}([-/.][dmy]{2,4})+)$"
+)
 _Row = list[str]
 
 
@@ -54,13 +57,20 @@ def find_layout(top_rows: Sequence[Sequence[str | None]], named: list[str]) -> L
         width = max((_extent(r) for r in data if any(has_figures(c) for c in r)), default=usual)
         headers, notes = [""] * width, ["There is no header, so columns go by their numbers."]
     else:
-        headers, notes = [" ".join(cell.split()) for cell in rows[header][: _extent(rows[header])]], []
-        if usual == len(headers) + 1 and all(r[0] == str(i) for i, r in enumerate(data, 1) if any(r)):
+        headers, notes = (
+            [" ".join(cell.split()) for cell in rows[header][: _extent(rows[header])]],
+            [],
+        )
+        if usual == len(headers) + 1 and all(
+            r[0] == str(i) for i, r in enumerate(data, 1) if any(r)
+        ):
             headers = ["", *headers]  # R writes no header above its row numbers
     if any(map(any, rows[: first if header is None else header])):
         where = f"The table starts at row {(first if header is None else header) + 1}"
         notes.append(f"{where}; the text above it was passed over.")
-    others = [] if header is None else [*rows[max(header - 1, 0) : header], *rows[header + 1 : first]]
+    others = (
+        [] if header is None else [*rows[max(header - 1, 0) : header], *rows[header + 1 : first]]
+    )
     padded = tuple([*row, ""][: len(headers)] for row in others)
     return Layout(headers, padded, first, tuple(notes), bool(typed))
 

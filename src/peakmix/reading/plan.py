@@ -65,7 +65,9 @@ class Plan:
         else:
             text = f"{self.kind} from column {table.shown(self.placing)}"
         uses = {"weights": self.weights, "exposure": self.exposure, "targets": self.target}
-        text += "".join(f", {use} from {table.shown([p])}" for use, p in uses.items() if p is not None)
+        text += "".join(
+            f", {use} from {table.shown([p])}" for use, p in uses.items() if p is not None
+        )
         if self.nontargets:
             text += f", non-targets from {table.shown(list(self.nontargets))}"
         return text if self.weights is not None or self.wide else f"{text}, one for each row"
@@ -80,7 +82,9 @@ def make_plan(profile: Profile, selecting: list[int]) -> Plan:
         for name in ("weights", "exposure", "target")
         if (option := getattr(options, name)) is not None and not (name == "weights" and unweighted)
     }
-    nontargets = tuple(p for name in table.listed(options.nontargets) for p in _starred(table, name))
+    nontargets = tuple(
+        p for name in table.listed(options.nontargets) for p in _starred(table, name)
+    )
     taken = {*given.values(), *nontargets}
     kind = options.stated_kind()
     if options.column is not None:
@@ -210,7 +214,9 @@ def _times(profile: Profile, taken: set[int], selecting: set[int]) -> Plan | Non
     def joined(*names: str) -> Plan:
         return Plan("times", parts={name: parts[name] for name in names if name in parts})
 
-    clock = ("time",) if "time" in parts else ("hour", "minute", "second") if "hour" in parts else ()
+    clock = (
+        ("time",) if "time" in parts else ("hour", "minute", "second") if "hour" in parts else ()
+    )
     by_day = profile.options.cycle in ("day", "week")
     if "date" in parts and clock and set(timed) <= set(parts.values()):
         return joined("date", *clock) if by_day else Plan("times", parts["date"])

@@ -34,7 +34,11 @@ _WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 def list_sources(source: Any) -> list[Any]:
     """One or several sources as a list, with wildcards expanded and paths made absolute."""
     sources: list[Any] = []
-    for item in source if isinstance(source, list | tuple | Iterator) and not _is_stream(source) else [source]:
+    for item in (
+        source
+        if isinstance(source, list | tuple | Iterator) and not _is_stream(source)
+        else [source]
+    ):
         if isinstance(item, str | os.PathLike) and item != "-":
             path = os.path.expanduser(item)  # noqa: PTH111 - Path would raise on an unknown user
             found = [] if os.path.lexists(path) else sorted(glob.glob(path))  # noqa: PTH207

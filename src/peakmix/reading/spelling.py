@@ -60,7 +60,9 @@ def has_figures(cell: str) -> bool:
         return True
     if re.match(CLASS, cell) or re.match(DEGREES, cell):
         return True
-    return bool(re.match(r"\d|[^\W\d_]{3,}[\s.,/-]|W\d", cell)) and looks_like_time(pl.Series([cell]))
+    return bool(re.match(r"\d|[^\W\d_]{3,}[\s.,/-]|W\d", cell)) and looks_like_time(
+        pl.Series([cell])
+    )
 
 
 @lru_cache(maxsize=4096)

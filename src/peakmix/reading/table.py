@@ -51,7 +51,9 @@ class Table:
         places = range(len(self.headers))
         exact = [p for p in places if self.headers[p] == text]
         for row in (self.headers, *self.other_headers):
-            if found := exact or [p for p in places if row[p] and name_key(row[p]) == name_key(text)]:
+            if found := exact or [
+                p for p in places if row[p] and name_key(row[p]) == name_key(text)
+            ]:
                 return found
         return [p for p in places if str(p + 1) == text]
 

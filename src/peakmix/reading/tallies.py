@@ -62,7 +62,9 @@ def groups_of(rows: pl.DataFrame, key_names: list[str]) -> Iterator[tuple[Key, _
         yield key, places[end - size : end]
 
 
-def amounts(rows: pl.DataFrame, place: int | None, converter: Converter, argument: str) -> Floats | None:
+def amounts(
+    rows: pl.DataFrame, place: int | None, converter: Converter, argument: str
+) -> Floats | None:
     """A column of weights or exposures, if there is one."""
     if place is None:
         return None
@@ -76,7 +78,9 @@ def naming_cells(table: Table, rows: pl.DataFrame, place: int) -> Iterator[None]
     try:
         yield
     except CellError as error:
-        raise cell_error(table.source, rows[ROW][error.index], table.shown([place]), error.problem) from None
+        raise cell_error(
+            table.source, rows[ROW][error.index], table.shown([place]), error.problem
+        ) from None
 
 
 def _part(column: Any, chosen: _Rows) -> Any:

@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import islice
-from typing import IO
+from typing import IO, Any
 
 import chardet
 import clevercsv
@@ -30,7 +30,7 @@ _WORD = r'"[^"]*"|\S+'
 _ONE_COLUMN = "\x1f"  # a separator that no line holds
 
 
-def read_text(stream: io.BufferedReader, source: str, options: Options) -> Table:
+def read_text(stream: "io.BufferedReader[Any]", source: str, options: Options) -> Table:
     """The table in a stream of bytes whose buffer holds at least one block."""
     start = stream.peek(BLOCK_SIZE)
     encoding = options.encoding or chardet.detect(
@@ -148,7 +148,9 @@ def _split(
     except csv.Error as error:
         raise InputError(f"{source}, line {reader.line_num}, cannot be read: {error}.") from None
     if max(map(len, rows)) > MAX_COLUMNS:
-        raise InputError(f"{source} has over {MAX_COLUMNS:,} columns. Put each value on its own row.")
+        raise InputError(
+            f"{source} has over {MAX_COLUMNS:,} columns. Put each value on its own row."
+        )
     layout = find_layout(rows, named)
     return rows, layout, ends[layout.first_data_row]
 

@@ -31,11 +31,11 @@ class Tidier:
         if is_last:
             block = self._without_footer(block)
         block = self._without_labelled_rows(block)
-        if len(self.table.headers) > 1 and str(len(self.table.headers) - 1) in block.columns:
-            # A blank line between rows is only layout, but in a lone column it is a missing value.
-            if block[str(self.plan.measured[0])].has_nulls():
-                places = [int(name) for name in block.columns if name.isdigit()]
-                block = block.filter(pl.any_horizontal(text_at(p) != "" for p in places))
+        last = len(self.table.headers) - 1
+        # A blank line between rows is only layout, but in a lone column it is a missing value.
+        if last and str(last) in block.columns and block[str(self.plan.measured[0])].has_nulls():
+            places = [int(name) for name in block.columns if name.isdigit()]
+            block = block.filter(pl.any_horizontal(text_at(p) != "" for p in places))
         if EXTRA in block.columns:
             self._check_width(block)
             block = block.drop(EXTRA)
@@ -49,7 +49,7 @@ class Tidier:
         return [
             f"Row {self.first_rows[what]} was left out as a {what}."
             if n == 1
-            else f"{n:,} rows, the first of them row {self.first_rows[what]}, were left out as {what}s."
+            else f"{n:,} rows, from row {self.first_rows[what]} on, were left out as {what}s."
             for what, n in self.removed.items()
         ]
 
@@ -66,7 +66,12 @@ class Tidier:
             # Most cells start with a digit, and the comparisons pass over those quickly.
             odd = at(place).is_between(pl.lit("-.", pl.String), pl.lit(":"), "left").not_()
             negative = at(place).is_between(pl.lit("-."), pl.lit("-:"))
-            labels = block.lazy().select(at(place).filter(odd & ~negative).unique()).collect().to_series()
+            labels = (
+                block.lazy()
+                .select(at(place).filter(odd & ~negative).unique())
+                .collect()
+                .to_series()
+            )
             if labels.is_empty():
                 continue
             kinds = {"remark": labels.str.contains(RULE) | labels.str.contains(r"^\s*#(\s|$)")}
@@ -76,7 +81,9 @@ class Tidier:
                 kinds["total"] = labels.str.contains(TOTAL)
             for what, is_that in kinds.items():
                 if is_that.any():
-                    found = block[str(place)].is_in(labels.filter(is_that).to_list()).fill_null(False)
+                    found = (
+                        block[str(place)].is_in(labels.filter(is_that).to_list()).fill_null(False)
+                    )
                     self._record(what, block[ROW].filter(found))
                     block = block.filter(~found)
         return block
@@ -102,7 +109,9 @@ class Tidier:
             del kinds[0]
         numbers = block[ROW].tail(len(kinds)).to_list()
         for what, matching in (("total", ("total",)), ("footnote", ("footnote", "unreadable"))):
-            self._record(what, [n for n, kind in zip(numbers, kinds, strict=True) if kind in matching])
+            self._record(
+                what, [n for n, kind in zip(numbers, kinds, strict=True) if kind in matching]
+            )
         return block.head(block.height - len(kinds))
 
     def _kind_of_row(self, row: tuple[str, ...], label_is_new: bool) -> str:
@@ -111,12 +120,22 @@ class Tidier:
             return "blank"
         values = [row[place] for place in self.plan.measured]
         placed = self.plan.placing and all(is_value(row[place]) for place in self.plan.placing)
-        if re.match(STATISTIC, label) and (label_is_new or not row[0]) and 0 not in self.wanted_totals:
+        if (
+            re.match(STATISTIC, label)
+            and (label_is_new or not row[0])
+            and 0 not in self.wanted_totals
+        ):
             # Max may be a person, but then the table holds no sums.
-            is_sure = re.match(TOTAL, label) or self.plan.adds_up or self._first_column_has_figures()
+            is_sure = (
+                re.match(TOTAL, label) or self.plan.adds_up or self._first_column_has_figures()
+            )
             if is_sure or not placed:
                 return "total"
-        if re.match(r"\s*[*†‡]", label) and any(map(has_figures, row[1:])) and (placed or self.plan.wide):
+        if (
+            re.match(r"\s*[*†‡]", label)
+            and any(map(has_figures, row[1:]))
+            and (placed or self.plan.wide)
+        ):
             return "data"
         if re.match(NOTE, label) or re.match(RULE, label):
             return "footnote"
