@@ -1,6 +1,7 @@
-"""Names for the array types used throughout."""
+"""Names for the array types, and the few array operations, used throughout."""
 
 import math
+from typing import Literal
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,3 +11,16 @@ Ints = NDArray[np.intp]
 Bools = NDArray[np.bool_]
 
 TAU = 2 * math.pi
+
+
+def centred(radians: Floats) -> Floats:
+    """The same angles, from −π to π."""
+    return (radians + math.pi) % TAU - math.pi
+
+
+def search_rows(ascending: Floats, values: Floats, side: Literal["left", "right"] = "left") -> Ints:
+    """`np.searchsorted` for each row. Both arrays must lie within 0 to 1."""
+    rows = np.arange(len(ascending))[:, None]
+    # One search serves them all, once each row is lifted above the one before.
+    found = np.searchsorted((ascending + 2 * rows).ravel(), values + 2 * rows, side)
+    return found - rows * ascending.shape[1]

@@ -1,5 +1,9 @@
 """The largest inputs that peakmix accepts. Each is set well above real use."""
 
+import numbers
+
+from peakmix.errors import InputError
+
 MAX_COMPONENTS = 20
 MAX_MODEL_LENGTH = 2_000
 MAX_COUNT = 10**12
@@ -9,3 +13,16 @@ MAX_REPLICATES = 1_000_000
 MAX_SIMULATED = 100_000_000
 MAX_COLUMNS = 20_000
 MAX_LINE_LENGTH = 1_000_000
+
+
+def check_whole(name: str, value: object, least: int, most: int) -> None:
+    if not isinstance(value, numbers.Integral) or not least <= int(value) <= most:
+        raise InputError(f"{name} must be a whole number from {least} to {most:,}, not {value!r}.")
+
+
+def check_replicates(replicates: object) -> None:
+    check_whole("replicates", replicates, 2, MAX_REPLICATES)
+
+
+def check_seed(seed: object) -> None:
+    check_whole("The seed", seed, 0, 2**64 - 1)

@@ -11,6 +11,7 @@ from peakmix.engine.likelihood import IMPOSSIBLE, chunks
 from peakmix.engine.moments import moment_step
 from peakmix.engine.newton import GiveUp, climb
 from peakmix.engine.problem import Members, Problem
+from peakmix.engine.tether import Tether
 from peakmix.parameters import NARROWEST
 
 UNFINISHED = 2.0  # what a member that was stopped early is assumed to have left to gain
@@ -64,6 +65,8 @@ def finish(
     states: Floats,
     held: Bools | None = None,
     give_up: GiveUp | None = None,
+    tether: Tether | None = None,
+    tolerance: float = 1e-8,
 ) -> Members:
     """Climb to the maximum itself, moving to finer grids as peaks sharpen."""
     layout = problem.layout
@@ -81,6 +84,8 @@ def finish(
                 found.states[own],
                 sample[own],
                 held=held[own],
+                tolerance=tolerance,
+                tether=None if tether is None else tether[own],
                 give_up=None if give_up is None else _among(own, give_up),
             )
             found.states[own], found.loglik[own] = result.states, result.loglik
@@ -116,7 +121,7 @@ def _by_grid(
     """Each distinct grid, with its members and their levels."""
     wanted: dict[Grid, Bools] = {}
     for level in set(levels.tolist()):
-        grid = problem.grids.at(level, precise)
+        grid = problem.grid(level, precise)
         wanted[grid] = wanted.get(grid, False) | (levels == level)
     for grid, chosen in wanted.items():
         yield grid, np.flatnonzero(chosen), levels[chosen]

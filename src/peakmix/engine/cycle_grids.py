@@ -33,11 +33,7 @@ class CycleGrids:
 
         A rough grid finds where the maxima are. A precise one gives their log-likelihood.
         """
-        bins = math.ceil(TAU / detail * (_BINS_PER_DETAIL if precise else 1))
-        unequal = self.widest - self.narrowest
-        mergeable = self._merge and unequal <= (1e-9 * self.widest if precise else detail / 8)
-        if not mergeable or self._most_cells <= 2 * bins:
-            bins = 0
+        bins = self._bins(detail, precise)
         order = _order(self.widest / detail, precise)
         windowed = self.samples[0].watched is not None
         exact = not (bins or self.widest or windowed)
@@ -46,17 +42,21 @@ class CycleGrids:
             self._built[key] = self._build(*key)
         return self._built[key]
 
+    def merged(self, detail: float) -> list[CycleCells]:
+        """The fewest cells that serve a precise grid."""
+        return [_merged(each, self._bins(detail, True)) for each in self.samples]
+
+    def _bins(self, detail: float, precise: bool) -> int:
+        """How many arcs to merge the cells into, or 0 to leave them."""
+        bins = math.ceil(TAU / detail * (_BINS_PER_DETAIL if precise else 1))
+        unequal = self.widest - self.narrowest
+        mergeable = self._merge and unequal <= (1e-9 * self.widest if precise else detail / 8)
+        return bins if mergeable and self._most_cells > 2 * bins else 0
+
     def _build(self, bins: int, order: int, detail: float, precise: bool) -> Grid:
-        centres, widths, weights = [], [], []
-        for cells in self.samples:
-            centre, width, weight = cells.centre, cells.width, cells.weights
-            if bins:
-                centre, weight = merge_points(centre, weight, bins)
-                width = np.full_like(centre, width.mean())
-            centres.append(centre)
-            widths.append(width)
-            weights.append(weight)
-        x, observed = padded(centres), padded(weights, 0.0)
+        merged = [_merged(each, bins) for each in self.samples]
+        centres, widths = [each.centre for each in merged], [each.width for each in merged]
+        x, observed = padded(centres), padded([each.weights for each in merged], 0.0)
         count, cells_each = x.shape
         source = None if bins else padded([np.arange(len(each)) for each in centres], -1)
         windows = [each.watched for each in self.samples if each.watched is not None]
@@ -87,6 +87,13 @@ class CycleGrids:
             offsets=offsets,
             log_offset_share=log_offset_share,
         )
+
+
+def _merged(cells: CycleCells, bins: int) -> CycleCells:
+    if not bins:
+        return cells
+    centre, weights = merge_points(cells.centre, cells.weights, bins)
+    return CycleCells(centre, np.full_like(centre, cells.width.mean()), weights, cells.watched)
 
 
 def merge_points(points: Floats, weights: Floats, bins: int) -> tuple[Floats, Floats]:

@@ -2,11 +2,12 @@
 
 import numpy as np
 
-from peakmix.arrays import TAU, Bools, Floats
+from peakmix.arrays import Bools, Floats
 from peakmix.engine.cycle_grids import CycleGrids
 from peakmix.engine.em import MOST_ITERATIONS, Trace
 from peakmix.engine.layout import Layout
 from peakmix.engine.likelihood import evaluate
+from peakmix.engine.ordering import in_order
 from peakmix.engine.problem import Members, Problem
 from peakmix.engine.regularity import LEAST_COUNT, at_edge, narrow_peaks
 from peakmix.engine.solution import Method, Solution, Status
@@ -87,22 +88,6 @@ def describe(
             )
         )
     return solutions
-
-
-def in_order(layout: Layout, states: Floats) -> Floats:
-    """States with interchangeable components sorted by position, any with no weight last."""
-    if len(set(layout.kinds)) == len(layout.kinds):
-        return states
-    position = layout.moments(states)[0]
-    if layout.circular:
-        position = (position + 1e-11) % TAU
-    position[layout.weights(states) == 0] = np.inf
-    ordered, rows = states.copy(), np.arange(len(states))[:, None, None]
-    for kind in set(layout.kinds):
-        alike = np.flatnonzero(np.equal(layout.kinds, kind))
-        slots = np.array([[*layout.slots[k], layout.weight_slots[k]] for k in alike])
-        ordered[:, slots] = states[rows, slots[position[:, alike].argsort(axis=1, kind="stable")]]
-    return ordered
 
 
 def component_name(layout: Layout, index: int) -> str:

@@ -6,7 +6,8 @@ from typing import Any
 
 from peakmix.data.cells import CountCells
 from peakmix.data.sample import Sample
-from peakmix.engine.mixture import Mixture, offsets_of
+from peakmix.engine.densities import offsets_of
+from peakmix.engine.mixture import Mixture
 from peakmix.engine.solution import Solution
 from peakmix.model import Model
 

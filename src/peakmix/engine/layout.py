@@ -236,6 +236,49 @@ class Layout:
         signatures = [signature(index) for index in range(len(self.families))]
         return [signatures.index(each) for each in signatures]
 
+    def coordinates(self, states: Floats) -> Floats:
+        """(member, free): the scale on which steps are taken.
+
+        It is asinh(value / knee), which reaches a bound at 0 yet crosses orders of magnitude.
+        Weights stay linear, since the log-likelihood is concave in them.
+        """
+        found: Floats = np.arcsinh(states[:, : self.n_free] / self.knee)
+        found[:, : self.n_weights] = states[:, : self.n_weights]
+        return found
+
+    def stretch(self, states: Floats) -> Floats:
+        """(member, free): how fast each value changes with its coordinate."""
+        found: Floats = np.hypot(states[:, : self.n_free], self.knee)
+        found[:, : self.n_weights] = 1.0
+        return found
+
+    def moved(self, states: Floats, steps: Floats) -> Floats:
+        """States after steps (member, free) in their coordinates, with no regard to bounds."""
+        states, weights = states.copy(), self.n_weights
+        free = states[:, : self.n_free]
+        change = free * (np.cosh(steps) - 1) + self.stretch(states) * np.sinh(steps)
+        change[:, :weights] = steps[:, :weights]
+        free += change
+        return states
+
+    def within_bounds(self, states: Floats) -> Floats:
+        states = states.copy()
+        states[:, : self.n_free] = states[:, : self.n_free].clip(self.lower, self.upper)
+        if self.n_weights:
+            weights = states[:, : self.n_weights]
+            weights *= self.free_share / (weights @ self.weight_repeats)[:, None]
+        return states
+
+    @cached_property
+    def tamed(self) -> "Layout":
+        """The same, with a bound on each parameter where it would run away."""
+        other = Layout(self.model, self.per_radian, self.exposure, self.nontargets)
+        other.lower, other.upper = (
+            self.lower.clip(-self.runaway),
+            self.upper.clip(None, self.runaway),
+        )
+        return other
+
     def weights(self, states: Floats) -> Floats:
         """(member, component)"""
         return states[:, self.weight_slots]

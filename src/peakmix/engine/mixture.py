@@ -3,7 +3,7 @@
 import math
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any, cast
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -11,64 +11,17 @@ from numpy.typing import ArrayLike, NDArray
 from peakmix.arrays import TAU, Floats
 from peakmix.data.axis import Axis
 from peakmix.data.cells import Cells, CycleCells
-from peakmix.engine.cycle_grids import gauss_rule, merge_points
+from peakmix.engine.curve import Curve
+from peakmix.engine.densities import Offsets, component_densities, masses_between
 from peakmix.engine.layout import Layout, layout_of
 from peakmix.engine.likelihood import IMPOSSIBLE, evaluate
 from peakmix.engine.problem import Problem, layout_for
 from peakmix.errors import InputError
-from peakmix.families import CountFamily
 from peakmix.model import Model
 
-# Where non-targets lie, in radians from the target, and the share of trials at each place.
-Offsets = tuple[Floats, Floats]
-
+_FINE_RUNGS = 1025
 _AT_ONCE = 50_000
 _LEAST_SEEN = 1e-4
-
-
-def component_densities(
-    layout: Layout, states: Floats, x: Floats, offsets: Offsets | None = None
-) -> Floats:
-    """(member, component, node): weight × density per radian, or weight × mass.
-
-    `x` is (member or 1, node), in radians or counts. A component round the non-targets is averaged
-    over their `offsets`; with none given, they are taken to lie anywhere.
-    """
-    found = np.empty((len(states), len(layout.families), x.shape[1]))
-    for block in layout.blocks:
-        values = [each[:, :, None] for each in block.values(states)]
-        found[:, block.components] = np.exp(block.family.density(x[:, None], values)[0])
-    for index, component in enumerate(layout.model.terms):
-        if component.around == "nontargets":
-            values = [states[:, slot, None] for slot in layout.slots[index]]
-            found[:, index] = 1 / TAU if offsets is None else 0.0
-            for offset, share in zip(*offsets, strict=True) if offsets else ():
-                found[:, index] += share * np.exp(
-                    layout.families[index].density(x - offset, values)[0]
-                )
-    return found * layout.weights(states)[:, :, None]
-
-
-def masses_between(layout: Layout, states: Floats, first: Floats, last: Floats) -> Floats:
-    """(member, component, class): weight × P(first ≤ X ≤ last). Ends are (member or 1, class)."""
-    found = np.empty((len(states), len(layout.families), first.shape[1]))
-    for block in layout.blocks:
-        family = cast(type[CountFamily], block.family)
-        values = [each[:, :, None] for each in block.values(states)]
-        log_mass = family.class_density(first[:, None], last[:, None], values)[0]
-        found[:, block.components] = np.exp(log_mass)
-    return found * layout.weights(states)[:, :, None]
-
-
-def offsets_of(cells: Cells) -> Offsets | None:
-    """The non-targets of all trials together. A trial with none has only its target."""
-    if not isinstance(cells, CycleCells) or cells.nontargets is None:
-        return None
-    places = np.hstack([cells.nontargets, np.full((len(cells.weights), 1), np.nan)])
-    places[np.isnan(places).all(axis=1), -1] = 0.0
-    used = ~np.isnan(places)
-    shares = used * (cells.weights / used.sum(axis=1) / cells.weights.sum())[:, None]
-    return merge_points(places[used] % TAU, shares[used], 90)
 
 
 @dataclass(frozen=True, eq=False)
@@ -126,8 +79,8 @@ class Mixture:
         values = _numbers(x)
         flat = values.ravel()
         if self.layout.circular:
-            turns, place = np.divmod(np.where(np.isfinite(flat), flat, 0.0), self.axis.period or 1)
-            found = turns + self._arc_masses(place)
+            radians = np.where(np.isfinite(flat), flat, 0.0) / self.axis.per_radian
+            found = self._curve.at(radians[None])[0][0]
         else:
             state = self._state(exposure)
             low, high = self.window or (self._lowest, np.inf)
@@ -226,30 +179,9 @@ class Mixture:
             values = values * self.axis.per_radian % self.axis.period % self.axis.period
         return values, labels
 
-    def _arc_masses(self, ends: Floats) -> Floats:
-        """The mass from zero to each end, by Gauss rules on panels that close in on every peak."""
-        layout, unit = self.layout, self.axis.per_radian
-        state = layout.template[None]
-        finest = min(float(layout.details(state).min()), 1.0)
-        rungs = finest / 2 * 1.5 ** np.arange(math.ceil(math.log(2 / finest, 1.5)))
-        centres = [
-            block.values(state)[index][0]
-            for block in layout.blocks
-            for index in block.having("location")
-        ]
-        ladders = [np.add.outer(each, [0, *rungs, *-rungs]).ravel() % TAU for each in centres]
-        edges = np.unique(np.concatenate([np.linspace(0, TAU, 129), *ladders])) * unit
-        steps, shares = gauss_rule(8)
-
-        def masses(start: Floats, end: Floats) -> Floats:
-            nodes = start[:, None] + np.outer(end - start, steps + 0.5)
-            found: Floats = (self.pdf(nodes) @ shares) * (end - start)
-            return found
-
-        totals = np.concatenate([[0.0], masses(edges[:-1], edges[1:]).cumsum()])
-        panel = np.searchsorted(edges, ends, side="right") - 1
-        found: Floats = (totals[panel] + masses(edges[panel], ends)) / totals[-1]
-        return found
+    @cached_property
+    def _curve(self) -> Curve:
+        return Curve(self.layout, self.layout.template[None], _FINE_RUNGS, self.offsets)
 
 
 def _numbers(x: ArrayLike) -> Floats:

@@ -9,6 +9,7 @@ from peakmix.arrays import Bools, Floats, Ints
 from peakmix.engine.grid import Grid
 from peakmix.engine.layout import Layout
 from peakmix.engine.likelihood import IMPOSSIBLE, chunks, logliks
+from peakmix.engine.tether import Tether
 
 # Given members' indices, states, log-likelihoods and expected further gains: which to abandon.
 GiveUp = Callable[[Ints, Floats, Floats, Floats], Bools]
@@ -36,6 +37,7 @@ def climb(
     tolerance: float = 1e-8,
     most_steps: int = 300,
     give_up: GiveUp | None = None,
+    tether: Tether | None = None,
 ) -> Climb:
     """Raise each member's log-likelihood until a further step would gain under `tolerance`.
 
@@ -54,7 +56,7 @@ def climb(
     radius = np.ones(count)
     sharp = np.zeros(count, bool)
     with np.errstate(all="ignore"):
-        loglik, gradient, hessian = _measure(layout, grid, states, samples)
+        loglik, gradient, hessian = measure(layout, grid, states, samples, tether)
         # Rounding in the log-likelihood hides gains smaller than this.
         noise = 4e-15 * abs(grid.weights).sum(axis=1)[samples % len(grid.weights)]
         noise += np.where(loglik > IMPOSSIBLE, 1e-15 * abs(loglik), 0.0)
@@ -82,8 +84,9 @@ def climb(
                 radius, noise, reach, sharp = radius[keep], noise[keep], reach[keep], sharp[keep]
                 states, trial, loglik = states[keep], trial[keep], loglik[keep]
                 gradient, hessian = gradient[keep], hessian[keep]
+                tether = None if tether is None else tether[keep]
 
-            new = _measure(layout, grid, trial, samples)
+            new = measure(layout, grid, trial, samples, tether)
             better = new[0] > loglik - noise
             if grid.finest:
                 detail = layout.details(trial).min(axis=1)
@@ -102,15 +105,18 @@ def climb(
     return result
 
 
-def _measure(
-    layout: Layout, grid: Grid, states: Floats, samples: Ints
+def measure(
+    layout: Layout, grid: Grid, states: Floats, samples: Ints, tether: Tether | None = None
 ) -> tuple[Floats, Floats, Floats]:
+    """Each member's log-likelihood, gradient and Hessian."""
     parts = [
         (each.loglik, *each.derivatives()[:2]) for each in chunks(layout, grid, states, samples)
     ]
     loglik, gradient, hessian = (
         parts[0] if len(parts) == 1 else map(np.concatenate, zip(*parts, strict=True))
     )
+    if tether is not None:
+        tether.pull(layout, states, loglik, gradient, hessian)
     broken = ~np.isfinite(hessian.sum(axis=(1, 2)) + loglik)
     if broken.any():
         loglik[broken], gradient[broken], hessian[broken] = -np.inf, 0.0, 0.0
@@ -148,11 +154,7 @@ def _propose(
     at_lower, at_upper = x <= layout.lower, x >= layout.upper
     moves = movable & ~np.where(slope > 0, at_upper, at_lower)
 
-    # Steps are in t = asinh(x / knee), which reaches a bound at 0 yet crosses orders of magnitude.
-    # Weights stay linear, since the log-likelihood is concave in them.
-    stretch = np.hypot(x, layout.knee)
-    stretch[:, :weights] = 1.0
-    stretch *= moves
+    stretch = layout.stretch(states) * moves
     directions *= stretch[:, None]
     curvature = directions.transpose(0, 2, 1) @ hessian @ directions
     diagonal = curvature.reshape(len(x), -1)[:, :: size + 1]

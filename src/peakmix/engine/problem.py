@@ -1,5 +1,6 @@
 """A problem: one model and a batch of samples that are alike enough to be fitted together."""
 
+import copy
 import math
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, replace
@@ -66,6 +67,7 @@ class Problem:
 
     def __init__(self, layout: Layout, samples: Sequence[Cells], merge: bool = True) -> None:
         self.layout, self.samples = layout, samples
+        self._weights: Floats | None = None
         self.grids: CountGrids | CycleGrids
         if layout.circular:
             cycles = cast(Sequence[CycleCells], samples)
@@ -77,9 +79,19 @@ class Problem:
 
     def using(self, layout: Layout) -> "Problem":
         """The same samples and grids under another model."""
-        other = object.__new__(Problem)
-        other.layout, other.samples, other.grids = layout, self.samples, self.grids
+        other = copy.copy(self)
+        other.layout = layout
         return other
+
+    def reweighted(self, weights: Floats) -> "Problem":
+        """A lone, unmerged sample under each row of `weights` (sample, observed cell)."""
+        other = copy.copy(self)
+        other._weights = weights
+        return other
+
+    def grid(self, level: float, precise: bool) -> Grid:
+        grid = self.grids.at(level, precise)
+        return grid if self._weights is None else grid.with_weights(self._weights)
 
     @cached_property
     def sizes(self) -> Floats:
@@ -103,7 +115,7 @@ class Problem:
 
     def grid_for(self, states: Floats, precise: bool = True) -> Grid:
         """One grid that suits all of these states."""
-        return self.grids.at(float(self.levels(states, precise).min()), precise)
+        return self.grid(float(self.levels(states, precise).min()), precise)
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,44 +1,84 @@
 """The search over unknown shifts. They are whole numbers, and EM hardly moves them."""
 
 import itertools
+from collections.abc import Callable
 
 import numpy as np
 
 from peakmix.arrays import Floats, Ints
-from peakmix.engine.ascent import explore, finish
+from peakmix.engine.ascent import explore
 from peakmix.engine.layout import Layout
 from peakmix.engine.moments import set_moments, set_weights
+from peakmix.engine.ordering import in_order
 from peakmix.engine.problem import Members, Problem, best_of_each, top_of_each
 
 _BEAM = 3
 _WITHIN = 2.0  # a runner-up this close to the best has its neighbours tried too
 _MOST_ROUNDS = 40
+_FILLED = 16
 
 
-def walk(problem: Problem, found: Members, still: int | None = None) -> Members:
-    """Try the neighbours of each sample's best few sets of shifts until none is new.
+def walk(problem: Problem, found: Members) -> Members:
+    """Try the neighbours of each sample's best few sets of shifts. Returns every member tried."""
 
-    Returns every member tried. The slot `still` keeps its value.
+    def beam(found: Members, best: Floats) -> Ints:
+        top = top_of_each(found.sample, found.loglik, _BEAM, apart=1e-3)
+        return top[found.loglik[top] > best[found.sample[top]] - _WITHIN]
+
+    return _spread(problem, found, beam, 0.0)
+
+
+def survey(problem: Problem, start: Members, drop: float) -> Members:
+    """Sets of shifts round each sample's best, out to where the likelihood has fallen by `drop`.
+
+    Interchangeable components are put in order, so that none stands in for another.
     """
     layout = problem.layout
-    slots = np.array([slot for slot in layout.shift_slots if slot != still], np.intp)
+
+    def frontier(found: Members, best: Floats) -> Ints:
+        found.states[:] = in_order(layout, found.states)
+        inside = found.loglik >= best[found.sample] - drop
+        chosen = []
+        for slot, side in itertools.product(layout.shift_slots, (1, -1)):
+            place = side * found.states[:, slot]
+            end = best_of_each(found.sample[inside], place[inside], len(best))[found.sample]
+            # Just past the end, a change in the other shifts may yet bring a member inside.
+            for beyond in (0, 1):
+                score = np.where(place == end + beyond, found.loglik, -np.inf)
+                chosen.append(top_of_each(found.sample, score, 1))
+        return np.unique(np.concatenate(chosen))
+
+    found = _spread(problem, start, frontier, drop, fill=True)
+    found.states[:] = in_order(layout, found.states)
+    return found
+
+
+def _spread(
+    problem: Problem,
+    found: Members,
+    choose: Callable[[Members, Floats], Ints],
+    drop: float,
+    fill: bool = False,
+) -> Members:
+    """Try the neighbours of the members that `choose` picks, until none is new."""
+    layout = problem.layout
     samples = int(found.sample.max()) + 1
     tried = _fingerprints(layout, found.sample, found.states)
     expanded = np.zeros(len(found), bool)
-    for _ in range(_MOST_ROUNDS if len(slots) else 0):
+    for _ in range(_MOST_ROUNDS):
         best = best_of_each(found.sample, found.loglik, samples)
-        beam = top_of_each(found.sample, found.loglik, _BEAM, apart=1e-3)
-        beam = beam[~expanded[beam] & (found.loglik[beam] > best[found.sample[beam]] - _WITHIN)]
-        expanded[beam] = True
-        if not len(beam):
+        chosen = choose(found, best)
+        chosen = chosen[~expanded[chosen]]
+        expanded[chosen] = True
+        if not len(chosen):
             break
-        parent, states = _neighbours(layout, found.states[beam], slots)
-        sample = found.sample[beam][parent]
+        parent, states = _neighbours(layout, found.states[chosen], fill)
+        sample = found.sample[chosen][parent]
         marks, fresh = np.unique(_fingerprints(layout, sample, states), return_index=True)
         fresh = fresh[~np.isin(marks, tried)]
         if len(fresh):
             tried = np.concatenate([tried, marks])
-            found += explore(problem, sample[fresh], states[fresh], best, em_steps=1)
+            found += explore(problem, sample[fresh], states[fresh], best - drop, em_steps=1)
             expanded = np.concatenate([expanded, np.zeros(len(fresh), bool)])
     return found
 
@@ -58,13 +98,17 @@ def reshifted(layout: Layout, states: Floats, slots: Ints, shifts: Floats) -> Fl
     return states
 
 
-def _neighbours(layout: Layout, states: Floats, slots: Ints) -> tuple[Ints, Floats]:
-    """Move one shift by 1, 2, 3, 4, 8, … up to its range, or two shifts by 1."""
-    mean = layout.moments(states)[0]
+def _neighbours(layout: Layout, states: Floats, fill: bool) -> tuple[Ints, Floats]:
+    """Move one shift by 1, 2, 3, 4, 8, … up to its range, or two shifts by 1.
+
+    With `fill`, no short move is left out.
+    """
+    slots, mean = layout.shift_slots, layout.moments(states)[0]
     highest = np.ceil(np.where(layout.uses[:, slots].T, mean[:, None], np.inf).min(axis=2)) + 1
     shifts = states[:, slots]
     reach = 2 * max((highest - shifts).max(), 4)
-    rungs = np.array([1.0, 2.0, 3.0, *2 ** np.arange(2, np.log2(reach) + 1), 1e18])
+    short = np.arange(1.0, min(reach, _FILLED) if fill else 4)
+    rungs = np.array([*short, *2 ** np.arange(2, np.log2(reach) + 1), 1e18])
     unit = np.eye(len(slots))
     steps = [np.outer(np.concatenate([rungs, -rungs]), one) for one in unit]
     signs = np.array([[1, 1], [1, -1], [-1, 1], [-1, -1]])
@@ -84,23 +128,3 @@ def _fingerprints(layout: Layout, sample: Ints, states: Floats) -> Ints:
     parts *= 0x1B03738712FAD5C9
     marks: Ints = parts.sum(axis=1) + sample
     return marks
-
-
-def profile(problem: Problem, state: Floats, slot: int, shifts: Floats) -> Members:
-    """The best fit to a lone sample at each of these values of one shift, starting near `state`."""
-    layout = problem.layout
-    index = np.arange(len(shifts))  # each value is searched as if it were a sample of its own
-    states = reshifted(layout, np.tile(state, (len(shifts), 1)), np.array([slot]), shifts[:, None])
-    others = layout.shift_slots[layout.shift_slots != slot]
-    if len(others):
-        # If this shift leaves the smallest counts with no mass, another must come down to them.
-        lowered = [
-            reshifted(layout, states, np.array([each]), np.zeros((len(index), 1)))
-            for each in others
-        ]
-        states = np.concatenate([states, *lowered])
-    found = walk(problem, explore(problem, np.resize(index, len(states)), states), still=slot)
-    best = found[top_of_each(found.sample, found.loglik, 1)]
-    result = Members.untried(index, states[: len(index)])
-    result[best.sample] = finish(problem, best.sample, best.states)
-    return result

@@ -4,7 +4,7 @@ from functools import cache
 
 import numpy as np
 
-from peakmix.arrays import Floats, Ints
+from peakmix.arrays import Floats, Ints, search_rows
 from peakmix.engine.grid import Grid
 from peakmix.engine.layout import Layout
 from peakmix.engine.moments import moment_step, set_moments, set_weights
@@ -69,9 +69,7 @@ def quantiles(grid: Grid, levels: Floats) -> Floats:
     rows = np.arange(len(values))[:, None]
     share = weights[rows, order].cumsum(axis=1)
     share /= share[:, -1:]
-    # One search serves every sample, once each row is lifted above the one before.
-    index = np.searchsorted((share + 2 * rows).ravel(), levels * (1 - 1e-12) + 2 * rows)
-    found: Floats = values[rows, order].ravel()[index]
+    found: Floats = values[rows, order[rows, search_rows(share, levels * (1 - 1e-12))]]
     return found
 
 

@@ -72,6 +72,7 @@ class Family(Component, ABC):
 
 class CycleFamily(Family):
     circular = True
+    symmetric: ClassVar[bool] = True  # so that its peak is its mean direction
 
     @classmethod
     def width(cls, values: Values) -> Floats:
@@ -91,6 +92,12 @@ class CountFamily(Family):
     @abstractmethod
     def tails(cls, count: Floats, values: Values) -> tuple[Floats, Floats]:
         """P(X ≤ count) and P(X > count) for a finite count ≥ 0, each to full precision."""
+
+    @classmethod
+    def mode(cls, values: Values) -> Floats:
+        """The likeliest count is the whole part of this, for any family of Katz's kind."""
+        mean, sd = cls.moments(values)
+        return np.maximum(mean + 1 - np.maximum(sd * sd / (mean + 1e-300), 1.0), 0.0)
 
     @classmethod
     def nudges(cls, values: Values) -> Values:

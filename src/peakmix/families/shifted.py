@@ -42,6 +42,10 @@ class Shifted(CountFamily):
         return values[0] + mean, sd
 
     @classmethod
+    def mode(cls, values: Values) -> Floats:
+        return values[0] + cls.unshifted.mode(values[1:])
+
+    @classmethod
     def match(cls, mean: Floats, sd: Floats, values: Values) -> Values:
         return [values[0], *cls.unshifted.match(mean - values[0], sd, values[1:])]
 

@@ -25,6 +25,7 @@ class WrappedSkewNormal(CycleFamily):
 
     family = "wrappedskewnormal"
     parameters = (location("loc"), SCALE, SHAPE)
+    symmetric = False
 
     loc: Value = None
     scale: Value = None

@@ -28,6 +28,7 @@ class Estimates:
     rows: tuple[Estimate, ...]
     method: str  # the one that was used; never "auto"
     level: float
+    season_share: float
     notes: tuple[str, ...] = ()
 
 

@@ -1,0 +1,59 @@
+"""Labelling interchangeable components: by position, or to match another fit's."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from peakmix.arrays import TAU, Floats, Ints, centred
+from peakmix.engine.layout import Layout
+
+
+def in_order(layout: Layout, states: Floats) -> Floats:
+    """States with interchangeable components sorted by position, any with no weight last."""
+    if len(set(layout.kinds)) == len(layout.kinds):
+        return states
+    position = layout.moments(states)[0]
+    if layout.circular:
+        position = (position + 1e-11) % TAU
+    position[layout.weights(states) == 0] = np.inf
+    ordered, rows = states.copy(), np.arange(len(states))[:, None, None]
+    for alike, slots in _interchangeable(layout):
+        ordered[:, slots] = states[rows, slots[position[:, alike].argsort(axis=1, kind="stable")]]
+    return ordered
+
+
+def matching(layout: Layout, states: Floats, reference: Floats) -> Ints:
+    """(member, slot): where to take each value from, for components most like the reference's."""
+    source = np.tile(np.arange(states.shape[1]), (len(states), 1))
+    for alike, slots in _interchangeable(layout):
+        cost = _unlikeness(layout, states, reference, alike)
+        nearest = cost.argmin(axis=2)
+        clashes = (np.sort(nearest, axis=1) != np.arange(len(alike))).any(axis=1)
+        for member in np.flatnonzero(clashes):
+            from scipy.optimize import linear_sum_assignment
+
+            nearest[member] = linear_sum_assignment(cost[member])[1]
+        source[:, slots] = slots[nearest]
+    return source
+
+
+def matched(layout: Layout, states: Floats, reference: Floats) -> Floats:
+    return np.take_along_axis(states, matching(layout, states, reference), axis=1)
+
+
+def _interchangeable(layout: Layout) -> Iterator[tuple[Ints, Ints]]:
+    """Each set of two or more such components, and their slots (component, parameter)."""
+    for kind in set(layout.kinds):
+        alike = np.flatnonzero(np.equal(layout.kinds, kind))
+        if len(alike) > 1:
+            yield alike, np.array([[*layout.slots[k], layout.weight_slots[k]] for k in alike])
+
+
+def _unlikeness(layout: Layout, states: Floats, reference: Floats, alike: Ints) -> Floats:
+    """(member, reference's component, member's component), from means and SDs."""
+    (mean, sd), (own_mean, own_sd) = layout.moments(reference[None]), layout.moments(states)
+    apart = np.nan_to_num(mean[:, alike, None] - own_mean[:, None, alike])
+    widest = 3.0 if layout.circular else np.inf
+    wider = sd[:, alike, None].clip(0, widest) - own_sd[:, None, alike].clip(0, widest)
+    cost: Floats = (centred(apart) if layout.circular else apart) ** 2 + wider**2
+    return cost

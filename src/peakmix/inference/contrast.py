@@ -1,0 +1,147 @@
+"""Two independent fits side by side: what moved, and how much they overlap."""
+
+import math
+
+import numpy as np
+from scipy import special
+
+from peakmix.arrays import TAU, Floats
+from peakmix.engine.curve import Curve
+from peakmix.engine.densities import masses_between
+from peakmix.engine.fitted import Fitted
+from peakmix.errors import InputError
+from peakmix.inference.estimates import limits_of, record
+from peakmix.inference.intervals import Request
+from peakmix.inference.limits import Limits, Why, quantile
+from peakmix.inference.records import Contrast, Estimate, Estimates, Test
+
+_ON_CYCLES = ("peak", "mean", "season_start", "season_end", "season_length", "sd")
+_ON_COUNTS = ("mean", "sd")
+_DRAWS = 400
+
+
+def contrast(first: Fitted, second: Fitted, request: Request) -> Contrast:
+    axis, other = first.sample.axis, second.sample.axis
+    same_cycle = axis.cycle == other.cycle == "year" or (axis.unit, axis.period) == (
+        other.unit,
+        other.period,
+    )
+    if not same_cycle or axis.about_target != other.about_target:
+        raise InputError(
+            "Two fits can be contrasted only if their data have one kind, unit and cycle."
+        )
+    both = [limits_of([each], request) for each in (first, second)]
+    names = _ON_COUNTS if axis.period is None else _ON_CYCLES
+    names = tuple(name for name in names if all(_place_of(each, name) is not None for each in both))
+    differences = [_difference(both, name, request.level) for name in names]
+    rows = [
+        record(axis, None, name, "plain" if axis.period is None else "length", figures, note=note)
+        for name, (figures, note, _) in zip(names, differences, strict=True)
+    ]
+    rows.append(_overlap((first, second), both, request))
+    notes = dict.fromkeys(note for each in both for note in each.notes[0])
+    method = " and ".join(dict.fromkeys(each.methods[0] for each in both))
+    estimates = Estimates(tuple(rows), method, request.level, request.season_share, tuple(notes))
+    return Contrast(first, second, estimates, differences[0][2])
+
+
+def _place_of(limits: Limits, name: str) -> int | None:
+    found = np.flatnonzero(limits.quantities.named(name) & (limits.quantities.owners < 0))
+    return int(found[0]) if len(found) else None
+
+
+def _difference(
+    both: list[Limits], name: str, level: float
+) -> tuple[tuple[float, ...], str | None, Test]:
+    """Each interval's two arms give two standard errors, which add in quadrature (Zou 2008)."""
+    values, arms, df = [], [], np.array([each.df[0] for each in both])
+    period = TAU * both[0].quantities.layout.per_radian
+    for each in both:
+        term, layout = _place_of(each, name), each.quantities.layout
+        value, _, lower, upper = (
+            figure[0, term] * period / (TAU * layout.per_radian) for figure in each.public()
+        )
+        if each.why[0, term] == Why.UNASKED and each.methods[0] != "none":
+            lower = upper = value
+        values.append(value)
+        arms.append(np.array([value - lower, upper - value]) / quantile(level, each.df[0]))
+    difference = float(values[1] - values[0])
+    if both[0].quantities.places[_place_of(both[0], name)]:
+        difference = (difference + period / 2) % period - period / 2
+    with np.errstate(all="ignore"):
+        variances = np.array([arms[0][::-1], arms[1]]) ** 2  # (fit, side)
+        se = np.sqrt(variances.sum(axis=0))
+        mean = variances.mean(axis=1)
+        welch = float(mean.sum() ** 2 / (mean**2 / df).sum())
+        statistic = float(difference / se[int(difference < 0)]) if difference else 0 * float(se[0])
+    lower, upper = (difference + quantile(level, welch) * se * [-1, 1]).tolist()
+    p_value = float(2 * special.stdtr(welch, -abs(statistic)))
+    note = None if np.isfinite(se).all() else "one of the two has no interval"
+    test = Test(
+        f"no change in the {name}",
+        statistic,
+        welch,
+        p_value,
+        () if note is None else (f"There is no test, as {note}.",),
+    )
+    return (difference, float(se.mean()), lower, upper), note, test
+
+
+def _overlap(fits: tuple[Fitted, Fitted], both: list[Limits], request: Request) -> Estimate:
+    """The area under the lower of the two densities: 0 if they never meet, 1 if they are one."""
+    rng = np.random.default_rng(request.seed)
+    with np.errstate(all="ignore"):
+        edges = np.unique(np.concatenate([_edges(each) for each in fits]))
+        a, b = (
+            _masses(fit, _plausible_states(fit, each, rng), edges)
+            for fit, each in zip(fits, both, strict=True)
+        )
+    values = np.minimum(a, b).sum(axis=1).clip(0, 1)
+    value, apart = float(values[0]), values[1:] - values[0]
+    if request.intervals == "none" or any((each.why == Why.DEGENERATE).any() for each in both):
+        return Estimate(None, "overlap", value)
+    # Noise can only lower an overlap near 1, so the estimate's own bias widens the upper arm.
+    low, high = np.quantile(apart, [(1 - request.level) / 2, (1 + request.level) / 2]).tolist()
+    lower, upper = max(value + low, 0.0), min(value + max(high, -low), 1.0)
+    return Estimate(None, "overlap", value, None, float(apart.std()), lower, upper)
+
+
+def _plausible_states(fitted: Fitted, limits: Limits, rng: np.random.Generator) -> Floats:
+    """The fit's own state, then draws with its covariance."""
+    layout, df = fitted.solution.layout, float(limits.df[0])
+    values, vectors = np.linalg.eigh(limits.covariance[0])
+    steps = rng.normal(size=(_DRAWS, layout.n_free)) @ (vectors * np.sqrt(values.clip(0))).T
+    if df < math.inf:
+        steps *= np.sqrt(df / rng.chisquare(df, (_DRAWS, 1)))
+    state = fitted.solution.state[None]
+    return np.vstack(
+        [state, layout.within_bounds(layout.moved(state.repeat(_DRAWS, 0), steps.clip(-20, 20)))]
+    )
+
+
+def _edges(fitted: Fitted) -> Floats:
+    layout, state = fitted.solution.layout, fitted.solution.state[None]
+    if layout.circular:
+        edges: Floats = Curve(layout, state, 257).edges[0]
+        return edges
+    mean, sd = layout.moments(_at_unit_exposure(fitted, state))
+    near = mean.T + np.maximum(sd.T, 4.0) * np.linspace(-8, 8, 65)
+    return np.append(np.rint(near).clip(min(mean.min(), 0.0) - 1), [-1e15, np.inf])
+
+
+def _at_unit_exposure(fitted: Fitted, states: Floats) -> Floats:
+    layout = fitted.solution.layout
+    return states * np.where(
+        [each.role == "rate" for each in layout.parameters], 1 / layout.exposure, 1.0
+    )
+
+
+def _masses(fitted: Fitted, states: Floats, edges: Floats) -> Floats:
+    layout = fitted.solution.layout
+    if layout.circular:
+        return np.diff(Curve(layout, states, 97).at(np.tile(edges, (len(states), 1)))[0])
+    masses = masses_between(
+        layout, _at_unit_exposure(fitted, states), edges[None, :-1], edges[None, 1:] - 1
+    )
+    found: Floats = masses.sum(axis=1)
+    return found

@@ -1,0 +1,87 @@
+"""The outline of a mixture on a cycle: its peak, its trough and its season."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from peakmix.arrays import TAU, Floats, centred
+from peakmix.engine.curve import Curve
+from peakmix.engine.densities import component_densities
+from peakmix.engine.layout import Layout
+
+_TIE = 1e-9  # settles ties, as between equal peaks or along a flat trough, the same way each time
+_CENTRING = 1e-7
+
+
+@dataclass(frozen=True, eq=False)
+class Outline:
+    """Arrays are (member,), in radians. A flat mixture has NaN for its places."""
+
+    peak: Floats
+    trough: Floats
+    highest: Floats
+    lowest: Floats
+    season_start: Floats
+    season_length: Floats
+    component_peaks: dict[int, Floats]
+
+
+def outline(layout: Layout, states: Floats, share: float, lopsided: list[int]) -> Outline:
+    """The season is the shortest stretch that holds `share`. Also finds `lopsided` ones' peaks."""
+    curve, rows = Curve(layout, states), np.arange(len(states))
+    total = curve.density + _TIE * curve.parts[:, 0]
+    top = curve.x[rows, total.argmax(axis=1)]
+    bottom = (curve.density + _TIE * np.cos(curve.x - top[:, None])).argmin(axis=1)
+    own = [curve.x[rows, curve.parts[:, index].argmax(axis=1)] for index in lopsided]
+    mix = np.vstack([np.ones((2, len(layout.families))), np.eye(len(layout.families))[lopsided]])
+    places, heights = _polished(
+        layout, states, np.stack([top, curve.x[rows, bottom], *own], 1), mix
+    )
+    heights /= layout.weights(states).sum(axis=1, keepdims=True)
+    start, length = _season(curve, share, places[:, :1])
+    places[:, :2][heights[:, 0] < heights[:, 1] * (1 + 1e-7)] = np.nan
+    return Outline(
+        places[:, 0],
+        places[:, 1],
+        heights[:, 0],
+        heights[:, 1],
+        start + 0 * places[:, 0],
+        length,
+        dict(zip(lopsided, places[:, 2:].T, strict=True)),
+    )
+
+
+def _polished(layout: Layout, states: Floats, places: Floats, mix: Floats) -> tuple[Floats, Floats]:
+    """Newton's method on the log density of each `mix` of components. The second is a minimum."""
+    sign = np.where(np.arange(len(mix)) == 1, -1.0, 1.0)
+    nudge = 1e-3 * np.minimum(layout.details(states).min(axis=1), 1.0)[:, None]
+    best, trial = np.full(places.shape, -np.inf), places
+    for _ in range(3):
+        x = np.hstack([trial - nudge, trial, trial + nudge])
+        parts = component_densities(layout, states, x).reshape(len(x), mix.shape[1], 3, len(mix))
+        left, middle, right = sign * np.log(np.einsum("mkst,tk->smt", parts, mix) + 1e-300)
+        better = middle >= best
+        places, best = np.where(better, trial, places), np.where(better, middle, best)
+        bend = np.minimum(left + right - 2 * middle, -1e-13)
+        trial = places + better * (nudge * (left - right) / (2 * bend)).clip(-0.2, 0.2)
+    return places, np.exp(sign * best)
+
+
+def _season(curve: Curve, share: float, peak: Floats) -> tuple[Floats, Floats]:
+    """Where stretches tie, as on a flat background, the one centred on the peak is taken."""
+    starts = curve.edges
+    ends = curve.reaching(curve.below + share)
+    cost = ends - starts - 1e3 * _CENTRING * np.cos((starts + ends) / 2 - peak)
+    best = cost.argmin(axis=1)[:, None]
+    start, end = np.take_along_axis(starts, best, 1), np.take_along_axis(ends, best, 1)
+    for _ in range(5):
+        # The shortest stretch has the same density at both ends.
+        mass, density, slope = curve.at(np.hstack([start, end]))
+        short = share - np.diff(mass)
+        low, high = density[:, :1], density[:, 1:] + 1e-300
+        tilt = high - low - _CENTRING * centred((start + end) / 2 - peak)
+        stiffness = np.maximum(slope[:, :1] - slope[:, 1:] * low / high, 0.0) + _CENTRING
+        reach = 0.1 * (end - start)
+        move = ((tilt + slope[:, 1:] * short / high) / stiffness).clip(-reach, reach)
+        start, end = start + move, end + ((short + low * move) / high).clip(-reach, reach)
+    return start[:, 0], np.minimum(end - start, share * TAU)[:, 0]

@@ -1,0 +1,180 @@
+"""How far the seasons of a dated series differ, and refits that leave one out."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+from scipy import special
+
+from peakmix.arrays import TAU, Floats, Ints
+from peakmix.data.calendar.arcs import all_round
+from peakmix.data.cells import CycleCells
+from peakmix.data.series import Series
+from peakmix.engine.likelihood import Evaluation, evaluate
+from peakmix.engine.ordering import matched
+from peakmix.engine.problem import Problem
+from peakmix.engine.search import search
+from peakmix.engine.solution import Solution
+from peakmix.inference.bootstrap import refit
+from peakmix.inference.outline import outline
+from peakmix.inference.pooling import pooled
+from peakmix.inference.quantities import SEASON_SHARE
+
+LEAST_SEASONS = 3
+_EVIDENCE = 0.1  # seasons are taken to differ below this p-value
+_MOST_BLOCKS = 40  # more seasons than this are taken in runs
+_MOST_SEARCHED = 15  # among more, no one season is likely to decide which maximum is highest
+
+
+@dataclass(frozen=True)
+class Excess:
+    """How much more the seasons differ in shape than independent cases would."""
+
+    total: float  # the sum of the variances of standardised residuals
+    directions: float  # how many independent ones share that total
+    seasons: int
+
+    @property
+    def each(self) -> float:
+        return self.total / self.directions
+
+    @property
+    def note(self) -> str:
+        return f"The p-value allows for the differences among {self.seasons} seasons."
+
+    @property
+    def df(self) -> float:
+        """Of the estimate of `total`."""
+        return self.directions * (self.seasons - 1)
+
+
+@dataclass(frozen=True, eq=False)
+class Seasons:
+    """A series beside a fit to it."""
+
+    series: Series
+    solution: Solution
+
+    @cached_property
+    def numbers(self) -> Ints:
+        """(span,): its season, cut at the fitted trough."""
+        with np.errstate(all="ignore"):
+            trough = outline(
+                self.solution.layout, self.solution.state[None], SEASON_SHARE, []
+            ).trough
+        numbers = self.series.season_numbers(float(np.nan_to_num(trough[0] / TAU % 1)))
+        count = int(numbers.max()) + 1
+        return numbers * _MOST_BLOCKS // count if count > _MOST_BLOCKS else numbers
+
+    @cached_property
+    def count(self) -> int:
+        """The seasons that have cases."""
+        return int(np.count_nonzero(np.bincount(self.numbers, self.series.cases)))
+
+    @cached_property
+    def _arcs(self) -> tuple[Problem, Ints]:
+        """The distinct arcs of the cycle, and the arc of each span."""
+        centre, width = self.series.arcs()
+        arcs, arc_of_span = np.unique(centre + 1j * width, return_inverse=True)
+        cells = CycleCells(arcs.real, arcs.imag, np.ones(len(arcs)))
+        return Problem(self.solution.layout, [cells], merge=False), arc_of_span
+
+    def _evaluate(self, states: Floats) -> Evaluation:
+        with np.errstate(all="ignore"):
+            return evaluate(self.solution.layout, self._arcs[0].grid_for(states), states)
+
+    def expected_at(self, states: Floats) -> Floats:
+        """(member, span): the cases expected, with the same number in every season."""
+        density = np.exp(self._evaluate(states).log_cells)[:, self._arcs[1]]
+        expected = density * self.series.amount + 1e-300
+        scaled: Floats = expected * (self.series.cases.sum() / expected.sum(axis=1, keepdims=True))
+        return scaled
+
+    @cached_property
+    def expected(self) -> Floats:
+        expected: Floats = self.expected_at(self.solution.state[None])[0]
+        return expected
+
+    def _scores(self) -> Floats:
+        """(parameter, span), for those that are not on a bound."""
+        inside = ~(self.solution.on_bound | self.solution.unidentified)
+        if not inside.any():
+            return np.zeros((0, len(self.series.cases)))
+        with np.errstate(all="ignore"):
+            scores: Floats = self._evaluate(self.solution.state[None]).derivatives()[2][0]
+        return scores[inside][:, self._arcs[1]]
+
+    @cached_property
+    def dispersion(self) -> float:
+        """Pearson's χ² over its degrees of freedom, before the series is folded; at least 1."""
+        run = pooled(self.expected, 5.0)
+        observed, expected = np.bincount(run, self.series.cases), np.bincount(run, self.expected)
+        df = len(observed) - 1 - self.solution.layout.n_parameters
+        return (
+            max(float(((observed - expected) ** 2 / expected).sum()) / df, 1.0) if df > 0 else 1.0
+        )
+
+    def excess(self, bins: Ints) -> Excess | None:
+        """Among residuals in these `bins` of the spans, after what the fit's parameters absorb.
+
+        None if the seasons are too few to tell, or differ no more than chance would have them.
+        """
+        if self.count < LEAST_SEASONS:
+            return None
+        size, cases = int(bins.max()) + 1, self.series.cases
+        totals = np.bincount(self.numbers, cases)
+        own = self.expected * (totals / np.bincount(self.numbers, self.expected))[self.numbers]
+        root = np.sqrt(np.bincount(bins, self.expected) + 1e-300)
+        cell = self.numbers * size + bins
+        residuals = np.bincount(cell, cases - own, len(totals) * size).reshape(-1, size) / root
+        absorbed = np.array(
+            [root] + [np.bincount(bins, self.expected * s) / root for s in self._scores()]
+        )
+        absorbed /= np.linalg.norm(absorbed, axis=1, keepdims=True) + 1e-300
+        residuals -= residuals @ np.linalg.pinv(absorbed, 1e-9) @ absorbed
+        share = (totals / totals.sum())[totals > 0, None]
+        residuals = residuals[totals > 0]
+        residuals = (residuals - share * residuals.sum(axis=0)) / np.sqrt(1 - share)
+        products, df = residuals @ residuals.T, self.count - 1
+        total = float(np.trace(products))
+        # Huynh and Feldt (1976) correct the count of directions for having few seasons.
+        seen = total**2 / (float((products**2).sum()) + 1e-300)
+        most = max(size - 1 - self.solution.layout.n_parameters, 1)
+        directions = min(max(((df + 1) * seen - 2) / max(df - seen, 1e-9), 1.0), most)
+        differ = special.chdtrc(most * df, total * df) < _EVIDENCE
+        return Excess(total, directions, self.count) if differ else None
+
+    def harmonic_excess(self) -> float:
+        """The variance of the first three harmonics between seasons, over its multinomial value."""
+        numbers, cases = self.numbers, self.series.cases
+        totals, amounts = np.bincount(numbers, cases), np.bincount(numbers, self.series.amount)
+        residuals = cases - self.series.amount * (totals / amounts)[numbers]
+        waves = np.exp(1j * np.outer([1, 2, 3], self.series.arcs()[0])) * residuals
+        sums = np.array([np.bincount(numbers, part) for part in (*waves.real, *waves.imag)])
+        apart = sums - sums.sum(axis=1, keepdims=True) * (totals / totals.sum())
+        return float((apart**2).sum() / (3 * totals.sum()) * self.count / (self.count - 1))
+
+    @cached_property
+    def folds(self) -> list[CycleCells]:
+        """The cells with each season left out in turn."""
+        with_cases = np.flatnonzero(np.bincount(self.numbers, self.series.cases))
+        folds = [self.series.fold(self.numbers != number) for number in with_cases]
+        if any(each.watched for each in folds):
+            return [replace(each, watched=each.watched or all_round(1.0)) for each in folds]
+        return folds
+
+    def jackknife_states(self, state: Floats) -> Floats:
+        """(fold, slot)"""
+        layout = self.solution.layout
+        problem = Problem(layout, self.folds)
+        if len(self.folds) > _MOST_SEARCHED or not layout.n_free:
+            tamed = problem.using(layout.tamed)
+            return refit(tamed, len(self.folds), state, self.solution.unidentified)[0]
+        return matched(layout, search(problem, state[None]).members.states, state)
+
+
+def jackknife_deviations(differences: Floats) -> Floats:
+    """(fold, …): terms whose sums of squares and products estimate the covariance."""
+    count = len(differences)
+    scaled: Floats = (differences - differences.mean(axis=0)) * np.sqrt((count - 1) / count)
+    return scaled
