@@ -1,45 +1,312 @@
 """The public calls."""
 
-from typing import Any
+from collections.abc import Hashable, Iterable, Mapping
+from concurrent.futures import Executor
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any, Literal
 
 from numpy.typing import NDArray
 
+from peakmix.arrays import TAU
 from peakmix.data.angle_scale import Scale
 from peakmix.data.axis import Axis
-from peakmix.data.sample import Sample
+from peakmix.data.sample import Groups, Sample
 from peakmix.engine.fitted import Fitted
+from peakmix.engine.labels import labelled_cells
 from peakmix.engine.mixture import Mixture
-from peakmix.engine.solution import Method
-from peakmix.engine.solve import solve
+from peakmix.engine.solve import solve, solve_each
+from peakmix.errors import InputError
+from peakmix.inference.contrast import check_comparable
+from peakmix.inference.intervals import Request
+from peakmix.inference.ranking import rank_each
+from peakmix.inference.study import Study, freed
+from peakmix.limits import MAX_GROUPS, MAX_STUDY_SIZE, check_replicates, check_seed, check_whole
 from peakmix.model import Model
-from peakmix.model_text import ModelLike, as_model
-from peakmix.results.fit import Fit, draw
+from peakmix.model_text import ModelLike, as_model, as_models
+from peakmix.results.comparison import Comparison
+from peakmix.results.contrast import Contrast
+from peakmix.results.fit import Fit
+from peakmix.results.groups import Comparisons, Fits, Refused
+from peakmix.results.predictor import Predictor, draw
+
+if TYPE_CHECKING:
+    import polars as pl
+
+Method = Literal["auto", "em"]
+Samples = Mapping[Any, Sample | InputError]
 
 
 def fit(
     data: Sample,
-    model: ModelLike,
+    model: ModelLike | Predictor | None = None,
     *,
     method: Method = "auto",
-    start: ModelLike | Fit | None = None,
+    start: ModelLike | Predictor | None = None,
     seed: int = 0,
+    labels: Any = None,
 ) -> Fit:
-    """Fit a model by maximum likelihood."""
-    starts = [] if start is None else [_start(start)]
-    return Fit(Fitted(data, solve(as_model(model), data.axis, data.cells, method, starts)), seed)
+    """Fit a model by maximum likelihood. With no model, take the best that `compare` finds.
+
+    `method="em"` is the papers' plain EM. `start` is a model with values, or an earlier fit, to
+    try beside the usual starts; an earlier fit given as the `model` is its own start. With `labels`
+    (each row's component, by name or by number from 0), the result is the complete-data estimate.
+    The search draws nothing at random: `seed` is for any bootstrap of the result.
+
+    >>> import peakmix as pm
+    >>> deaths = pm.counts(range(10), [162, 267, 271, 185, 111, 61, 27, 8, 3, 1])
+    >>> [round(each.rate, 3) for each in pm.fit(deaths, "2*poisson").components]
+    [1.256, 2.663]
+    """
+    _check(data, method, seed)
+    if model is None:
+        if start is not None or labels is not None:
+            raise InputError("A start or labels need a model. Give one.")
+        return compare(data, method=method, seed=seed).best
+    whole, starts = _model_and_starts(model, start)
+    if labels is None:
+        return Fit(Fitted(data, solve(whole, data.axis, data.cells, method, starts)), seed)
+    cells, numbers = labelled_cells(data.rows(), labels, whole)
+    solution = solve(whole, data.axis, cells, "labels", labels=numbers)
+    return Fit(Fitted(data, replace(solution, cells=data.cells)), seed)
+
+
+def fit_each(
+    groups: Samples,
+    model: ModelLike | Predictor | None = None,
+    *,
+    method: Method = "auto",
+    start: ModelLike | Predictor | None = None,
+    seed: int = 0,
+    criterion: str = "bic",
+    executor: Executor | None = None,
+) -> Fits:
+    """Fit each sample of a mapping by itself. With no model, each gets its best by `criterion`.
+
+    A group that cannot be fitted says why, and the rest go on.
+
+    >>> import peakmix as pm
+    >>> fits = pm.fit_each({"a": pm.counts([1, 2, 3]), "b": pm.counts([7, 9])}, "poisson")
+    >>> round(fits["b"].components[0].rate, 6)
+    8.0
+    """
+    if model is None:
+        return compare_each(
+            groups, criterion=criterion, method=method, seed=seed, executor=executor
+        ).best
+    samples = _samples(groups, method, seed)
+    whole, starts = _model_and_starts(model, start)
+    pairs = [(each.axis, each.cells) for each in samples.values()]
+    solved = dict(
+        zip(samples, solve_each(whole, pairs, method, starts, executor=executor), strict=True)
+    )
+    results: dict[Hashable, Fit | Refused] = {}
+    for key, given in groups.items():
+        found = given if isinstance(given, InputError) else solved[key]
+        results[key] = (
+            Refused(str(whole), (str(found),))
+            if isinstance(found, InputError)
+            else Fit(Fitted(samples[key], found), seed)
+        )
+    return Fits(results, _names(groups), f"fit_each(groups, {str(whole)!r}, method={method!r})")
+
+
+def compare(
+    data: Sample,
+    models: ModelLike | Iterable[ModelLike] | Mapping[str, ModelLike] | None = None,
+    *,
+    criterion: str = "bic",
+    method: Method = "auto",
+    seed: int = 0,
+) -> Comparison:
+    """Fit several models and rank them by "aic", "aicc" or "bic".
+
+    `models` is a list, a mapping from names, or "orientation". By default they are the usual ones
+    for the data, with more peaks for as long as the criterion improves.
+
+    >>> import peakmix as pm
+    >>> deaths = pm.counts(range(10), [162, 267, 271, 185, 111, 61, 27, 8, 3, 1])
+    >>> pm.compare(deaths, ["poisson", "2*poisson", "3*poisson"]).best.model
+    2*poisson
+    """
+    _check(data, method, seed)
+    (ranking,) = rank_each([data], None if models is None else as_models(models), criterion, method)
+    if isinstance(ranking, InputError):
+        raise ranking
+    return Comparison(ranking, seed)
+
+
+def compare_each(
+    groups: Samples,
+    models: ModelLike | Iterable[ModelLike] | Mapping[str, ModelLike] | None = None,
+    *,
+    criterion: str = "bic",
+    method: Method = "auto",
+    seed: int = 0,
+    executor: Executor | None = None,
+) -> Comparisons:
+    """`compare` for each sample of a mapping.
+
+    >>> import peakmix as pm
+    >>> pm.compare_each({"a": pm.counts([1, 2, 3])})["a"].best.model
+    poisson
+    """
+    samples, named = _samples(groups, method, seed), None if models is None else as_models(models)
+    ranked = dict(
+        zip(
+            samples,
+            rank_each(list(samples.values()), named, criterion, method, executor),
+            strict=True,
+        )
+    )
+    results: dict[Hashable, Comparison | Refused] = {}
+    for key, given in groups.items():
+        found = given if isinstance(given, InputError) else ranked[key]
+        results[key] = (
+            Refused(None, (str(found),))
+            if isinstance(found, InputError)
+            else Comparison(found, seed)
+        )
+    return Comparisons(
+        results,
+        _names(groups),
+        f"compare_each(groups, {named and list(named)!r}, criterion={criterion!r})",
+    )
+
+
+def contrast(
+    first: Fit | Sample,
+    second: Fit | Sample,
+    model: ModelLike | None = None,
+    *,
+    names: tuple[str, str] = ("first", "second"),
+) -> Contrast:
+    """How far the peak moved between two independent samples, and how much they overlap.
+
+    A sample that is not yet a fit gets `model`, or else its own best one.
+
+    >>> import peakmix as pm
+    >>> a, b = pm.angles([10, 25, 31, 44], unit="deg"), pm.angles([60, 75, 81, 94], unit="deg")
+    >>> round(pm.contrast(a, b, "vonmises").table().filter(term="peak")["estimate"].item(), 6)
+    50.0
+    """
+    a, b = (each if isinstance(each, Fit) else fit(each, model) for each in (first, second))
+    check_comparable(a.data.axis, b.data.axis)
+    return Contrast(a, b, (str(names[0]), str(names[1])))
 
 
 def simulate(
-    model: ModelLike, n: int, *, unit: str | None = None, period: float | None = None, seed: int = 0
+    model: ModelLike | Predictor,
+    n: int,
+    *,
+    unit: str | None = None,
+    period: float | None = None,
+    seed: int = 0,
 ) -> NDArray[Any]:
-    """`n` values from a model with every parameter given."""
+    """`n` values from a model with every parameter given. Angles are radians unless you say.
+
+    >>> import peakmix as pm
+    >>> pm.simulate("vonmises(mu=90, kappa=5, weight=0.6) + uniform", 100, unit="degrees").shape
+    (100,)
+    """
+    return draw(_mixture(model, unit, period), n, seed)
+
+
+def study(
+    model: ModelLike | Predictor,
+    n: int,
+    *,
+    fit_model: ModelLike | None = None,
+    replicates: int = 1000,
+    method: Method = "auto",
+    seed: int = 0,
+    unit: str | None = None,
+    period: float | None = None,
+    intervals: str = "auto",
+    level: float = 0.95,
+    executor: Executor | None = None,
+) -> "pl.DataFrame":
+    """Draw samples of `n` from a model, refit each, and tabulate every estimate against its truth.
+
+    `fit_model` is by default the same components with all but their shifts estimated. With
+    `intervals="none"` there is no coverage, and the study is several times quicker.
+
+    >>> import peakmix as pm
+    >>> row = pm.study("poisson(rate=4)", 100, replicates=200).row(0, named=True)
+    >>> row["term"], round(row["mean"], 1), round(row["sd"], 1)
+    ('rate', 4.0, 0.2)
+    """
+    from peakmix.results.tables import frame
+
+    _check_method(method)
+    check_whole("n", n, 1, MAX_STUDY_SIZE)
+    check_replicates(replicates)
+    truth = _mixture(model, unit, period)
+    fitted = freed(truth.model) if fit_model is None else as_model(fit_model)
+    plan = Study(truth, int(n), fitted, method, Request(intervals, level, seed=seed))
+    return frame(plan.run(replicates, executor))
+
+
+def _mixture(model: ModelLike | Predictor, unit: str | None, period: float | None) -> Mixture:
+    in_radians = unit is None and period is None
+    if isinstance(model, Predictor):
+        if not in_radians:
+            raise InputError("A fit has its own unit. Leave out the unit and the period.")
+        return model._mixture
     whole = as_model(model)
-    axis = Axis("counts")
-    if whole.circular:
-        scale = Scale.of("radians" if unit is None and period is None else unit, period, False)
-        axis = Axis("angles", scale.unit, scale.period)
-    return draw(Mixture(whole, axis), n, seed)
+    if not whole.circular:
+        if not in_radians:
+            raise InputError(f"{whole} is a model for counts, which have no unit or period.")
+        return Mixture(whole, Axis("counts"))
+    scale = Scale.of("radians" if in_radians else unit, period, False)
+    places = [v for each in whole.terms for p, v in each.settings() if p.role == "location"]
+    if scale.unit == "radians" and (
+        far := [v for v in places if isinstance(v, float) and abs(v) > 1.001 * TAU]
+    ):
+        raise InputError(
+            f"A location of {far[0]:g} is too large for radians. Give the unit, such as degrees."
+        )
+    return Mixture(whole, Axis("angles", scale.unit, scale.period))
 
 
-def _start(start: ModelLike | Fit) -> Model:
-    return Model(start.components) if isinstance(start, Fit) else as_model(start)
+def _model_and_starts(
+    model: ModelLike | Predictor, start: ModelLike | Predictor | None
+) -> tuple[Model, list[Model]]:
+    given = [
+        each
+        for each in (start, model if isinstance(model, Predictor) else None)
+        if each is not None
+    ]
+    starts = [
+        Model(each.components) if isinstance(each, Predictor) else as_model(each) for each in given
+    ]
+    return model.model if isinstance(model, Predictor) else as_model(model), starts
+
+
+def _check_method(method: object) -> None:
+    if method not in ("auto", "em"):
+        raise InputError(f'The method must be "auto" or "em", not {method!r}.')
+
+
+def _check(data: object, method: object, seed: object) -> None:
+    if isinstance(data, InputError):
+        raise data
+    if not isinstance(data, Sample):
+        raise InputError(
+            f"The data must be a sample, not a {type(data).__name__}. Say what the values are "
+            "with peakmix.counts, angles or times, or use peakmix.read."
+        )
+    _check_method(method)
+    check_seed(seed)
+
+
+def _samples(groups: Samples, method: object, seed: object) -> dict[Hashable, Sample]:
+    if not isinstance(groups, Mapping) or not 0 < len(groups) <= MAX_GROUPS:
+        raise InputError(f"Give a mapping from 1 to {MAX_GROUPS:,} keys to their samples.")
+    samples = {key: each for key, each in groups.items() if not isinstance(each, InputError)}
+    for each in samples.values():
+        _check(each, method, seed)
+    return samples
+
+
+def _names(groups: Samples) -> tuple[str, ...] | None:
+    return groups.by if isinstance(groups, Groups) else None

@@ -22,5 +22,6 @@ def search_rows(ascending: Floats, values: Floats, side: Literal["left", "right"
     """`np.searchsorted` for each row. Both arrays must lie within 0 to 1."""
     rows = np.arange(len(ascending))[:, None]
     # One search serves them all, once each row is lifted above the one before.
-    found = np.searchsorted((ascending + 2 * rows).ravel(), values + 2 * rows, side)
-    return found - rows * ascending.shape[1]
+    found: Ints = np.searchsorted((ascending + 2 * rows).ravel(), values + 2 * rows, side)
+    found -= rows * ascending.shape[1]
+    return found

@@ -4,6 +4,7 @@ import ast
 import difflib
 import math
 import warnings
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 from peakmix.errors import InputError
@@ -47,6 +48,32 @@ def as_model(model: ModelLike) -> Model:
     whole = Model(model.components)
     whole.check_weights()
     return whole
+
+
+def as_models(
+    models: ModelLike | Iterable[ModelLike] | Mapping[str, ModelLike],
+) -> dict[str, Model]:
+    """Models by name. "orientation" stands for its ten, and any model given twice counts once."""
+    found: dict[str, Model] = {}
+    if isinstance(models, Mapping):
+        found = {str(name): as_model(each) for name, each in models.items()}
+    else:
+        for each in (
+            models if isinstance(models, Iterable) and not isinstance(models, str) else [models]
+        ):
+            word = each.strip().lower() if isinstance(each, str) else None
+            if word == "orientation":
+                found |= {name: as_model(text) for name, text in ORIENTATION_MODELS.items()}
+            else:
+                model = as_model(each)
+                found[str(each).strip() if word in _NAMED else str(model)] = model
+    if not found:
+        raise InputError("There are no models to compare. Give some, or None for the usual ones.")
+    if len({each.circular for each in found.values()}) > 1:
+        raise InputError(
+            "Models for counts and models for cycles cannot be compared. Give one kind."
+        )
+    return found
 
 
 def _parse(text: str) -> Model | Component:

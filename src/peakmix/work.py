@@ -24,7 +24,10 @@ def run_pieces(
     same for any number of workers.
     """
     report = progress.get()
-    results = map(function, pieces) if executor is None else executor.map(function, pieces)
+    if executor is None or len(pieces) < 2:
+        results: Iterator[Result] = map(function, pieces)
+    else:
+        results = executor.map(function, pieces)
     for finished, result in enumerate(results, start=1):
         if report is not None:
             report(doing, finished, len(pieces))

@@ -37,7 +37,7 @@ class Axis:
         '14 Nov'
         """
         if self.period is None or not math.isfinite(position):
-            return _figure(position)
+            return figure(position)
         position %= self.period
         if self.cycle == "year":
             # A hair is added so that the start of a day, once through radians, is still that day.
@@ -59,7 +59,7 @@ class Axis:
     def label_length(self, length: float) -> str:
         """A distance along the axis, given in `unit`: "26 days", "3 h 10 min", "18.6°"."""
         if self.period is None or not math.isfinite(length):
-            return _figure(length)
+            return figure(length)
         if length < 0:
             return "−" + self.label_length(-length)
         if self.unit == "days" and (length >= 1 or self.cycle != "week"):
@@ -122,7 +122,8 @@ class Axis:
         return suffixes.get(self.unit, f" {self.unit}")
 
 
-def _figure(value: float) -> str:
+def figure(value: float) -> str:
+    """A plain number, to four digits or to the unit."""
     if not math.isfinite(value):
         return "undefined" if math.isnan(value) else "∞" if value > 0 else "−∞"
     return (f"{value:,.0f}" if abs(value) >= 1000 else f"{value + 0.0:.4g}").replace("-", "−")

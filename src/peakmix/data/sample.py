@@ -7,6 +7,7 @@ from typing import Any, Self
 from peakmix.data.axis import Axis
 from peakmix.data.cells import Cells
 from peakmix.data.series import Series
+from peakmix.errors import InputError
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -37,3 +38,13 @@ class Sample(ABC):
     @abstractmethod
     def like(self, values: Any) -> Self:
         """A sample of other values, understood in the same way as these."""
+
+
+class Groups(dict[tuple[str, ...], Sample | InputError]):
+    """Samples by key. A group that gave none has the reason. `by` names the parts of a key."""
+
+    def __init__(
+        self, samples: dict[tuple[str, ...], Sample | InputError], by: tuple[str, ...]
+    ) -> None:
+        super().__init__(samples)
+        self.by = by

@@ -1,4 +1,4 @@
-"""Bins that hold every value that could have been seen, with the cases seen and expected in each."""
+"""Bins for every value that could have been seen, with the cases seen and expected in each."""
 
 import math
 from abc import ABC, abstractmethod
@@ -108,7 +108,8 @@ class CountBins(Bins):
         return masses.reshape(*exposed.shape[:2], *masses.shape[1:])
 
     def expected_at(self, states: Floats) -> Floats:
-        return self.exposures[1] @ self.shares(states).sum(axis=2)
+        expected: Floats = self.exposures[1] @ self.shares(states).sum(axis=2)
+        return expected
 
     @cached_property
     def by_component(self) -> Floats:

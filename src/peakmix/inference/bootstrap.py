@@ -34,12 +34,14 @@ def multinomial(rng: np.random.Generator, n: float, shares: Floats, count: int) 
     """(replicate, cell): weights that sum to `n`, which may be a fraction."""
     cases = min(max(round(n), 1), 10**15)
     if cases > 2 * len(shares) or shares.min() < shares.max():
-        return rng.multinomial(cases, shares / shares.sum(), count) * (n / cases)
-    # Picking among equals is several times quicker than a binomial draw for each.
-    picks = rng.integers(len(shares), size=(count, cases)) + len(shares) * np.arange(count)[:, None]
-    return np.bincount(picks.ravel(), minlength=count * len(shares)).reshape(count, -1) * (
-        n / cases
-    )
+        drawn = rng.multinomial(cases, shares / shares.sum(), count)
+    else:
+        # Picking among equals is several times quicker than a binomial draw for each.
+        picks = rng.integers(len(shares), size=(count, cases))
+        picks += len(shares) * np.arange(count)[:, None]
+        drawn = np.bincount(picks.ravel(), minlength=count * len(shares)).reshape(count, -1)
+    weights: Floats = drawn.astype(float) * float(n / cases)
+    return weights
 
 
 def refit(problem: Problem, count: int, state: Floats, held: Bools) -> tuple[Floats, Bools]:

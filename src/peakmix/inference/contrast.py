@@ -6,6 +6,7 @@ import numpy as np
 from scipy import special
 
 from peakmix.arrays import TAU, Floats
+from peakmix.data.axis import Axis
 from peakmix.engine.curve import Curve
 from peakmix.engine.densities import masses_between
 from peakmix.engine.fitted import Fitted
@@ -20,8 +21,7 @@ _ON_COUNTS = ("mean", "sd")
 _DRAWS = 400
 
 
-def contrast(first: Fitted, second: Fitted, request: Request) -> Contrast:
-    axis, other = first.sample.axis, second.sample.axis
+def check_comparable(axis: Axis, other: Axis) -> None:
     same_cycle = axis.cycle == other.cycle == "year" or (axis.unit, axis.period) == (
         other.unit,
         other.period,
@@ -30,9 +30,15 @@ def contrast(first: Fitted, second: Fitted, request: Request) -> Contrast:
         raise InputError(
             "Two fits can be contrasted only if their data have one kind, unit and cycle."
         )
+
+
+def contrast(first: Fitted, second: Fitted, request: Request) -> Contrast:
+    axis = first.sample.axis
     both = [limits_of([each], request) for each in (first, second)]
-    names = _ON_COUNTS if axis.period is None else _ON_CYCLES
-    names = tuple(name for name in names if all(_place_of(each, name) is not None for each in both))
+    wanted = _ON_COUNTS if axis.period is None else _ON_CYCLES
+    names = tuple(
+        name for name in wanted if all(_place_of(each, name) is not None for each in both)
+    )
     differences = [_difference(both, name, request.level) for name in names]
     rows = [
         record(axis, None, name, "plain" if axis.period is None else "length", figures, note=note)

@@ -53,7 +53,7 @@ class Information:
         least = 1e-4 if np.ndim(ridge) else 1e-12
         sizes = np.where(values < 0, np.maximum(-values, least), np.maximum(values, 1e-12))
         inverse = (roots / sizes[:, None]) @ roots.transpose(0, 2, 1)
-        return inverse, (values > 1e-10).all(axis=1)
+        return inverse, values.min(axis=1, initial=1.0) > 1e-10
 
 
 def gradients(quantities: Quantities, states: Floats, sample: Ints, spread: Floats) -> Floats:

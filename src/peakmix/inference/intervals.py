@@ -69,7 +69,10 @@ class _Batch:
         executor: Executor | None,
     ) -> None:
         self.solutions, self.request, self.executor = solutions, request, executor
-        self.seasons = [s and Seasons(s, each) for s, each in zip(series, solutions, strict=True)]
+        self.seasons = [
+            None if own is None else Seasons(own, each)
+            for own, each in zip(series, solutions, strict=True)
+        ]
         count, layout = len(solutions), solutions[0].layout
         problem = (
             solutions[0].problem if count == 1 else Problem(layout, [s.cells for s in solutions])
@@ -135,8 +138,8 @@ class _Batch:
         if asked == "cycles":
             has = "have no dates" if seasons is None else f"have cases in {seasons.count}"
             raise InputError(
-                f"Intervals from whole cycles need at least {LEAST_SEASONS} dated cycles, and these "
-                f"data {has}. Use the default intervals."
+                f"Intervals from whole cycles need at least {LEAST_SEASONS} dated cycles, and "
+                f"these data {has}. Use the default intervals."
             )
         return "profile"
 
@@ -193,7 +196,7 @@ class _Batch:
 
     def _settle(self, fits: Ints) -> None:
         """Move to the regular maximum, for fits that stopped short of it or ran to an edge."""
-        short = [self.solutions[fit].method == "em" for fit in fits]
+        short = np.array([self.solutions[fit].method == "em" for fit in fits])
         fits = fits[short | self._running_away(self.states[fits]).any(axis=1)]
         if len(fits):
             start = self.layout.within_bounds(self.states[fits])
@@ -212,14 +215,14 @@ class _Batch:
         elif seasons.count >= LEAST_SEASONS:
             notes.append(
                 f"Intervals allow for differences from {cycle} to {cycle}: they come from leaving "
-                f"out each of {seasons.count} {'seasons' if cycle == 'year' else 'stretches of time'} in turn."
+                f"out each of {seasons.count} {'seasons' if cycle == 'year' else 'spells'} in turn."
             )
         else:
             self.dispersion[fit] = seasons.dispersion
             widened = f" They are widened for a dispersion of {seasons.dispersion:.3g}."
             notes.append(
-                f"Intervals are for the time watched only: it takes {LEAST_SEASONS} {cycle}s to see "
-                f"how {cycle}s differ.{widened if seasons.dispersion > 1.005 else ''}"
+                f"Intervals are for the time watched only: it takes {LEAST_SEASONS} {cycle}s to "
+                f"see how {cycle}s differ.{widened if seasons.dispersion > 1.005 else ''}"
             )
 
     def _standard_errors(self, fits: Ints) -> None:

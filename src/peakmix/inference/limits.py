@@ -82,5 +82,4 @@ class Limits:
 
 def quantile(level: float, df: Floats | float = np.inf) -> Floats:
     """Of Student's t, for a two-sided interval."""
-    found: Floats = special.stdtrit(df, (1 + level) / 2)
-    return found
+    return np.asarray(special.stdtrit(df, (1 + level) / 2), float)

@@ -74,9 +74,9 @@ class Quantities:
     def fixed(self) -> Bools:
         """(term,): whether the model as written settles it."""
         layout = self.layout
-        free = layout.uses[:, : layout.n_estimated].any(axis=1)
-        placed = layout.uses[:, layout.estimated("location")].any(axis=1)
-        shaped = layout.uses[:, layout.estimated("length", "plain")].any(axis=1)
+        free = layout.uses @ (np.arange(len(layout.parameters)) < layout.n_estimated)
+        placed = layout.uses @ layout.estimated("location")
+        shaped = layout.uses @ layout.estimated("length", "plain")
         fixed = []
         for term in self.terms:
             if term.slot is not None:

@@ -35,7 +35,12 @@ def with_one_more(model: Model) -> Model:
 
 
 def ratio_test(
-    simpler: Fitted, richer: Fitted, replicates: int, seed: int, executor: Executor | None = None
+    name: str,
+    simpler: Fitted,
+    richer: Fitted,
+    replicates: int,
+    seed: int,
+    executor: Executor | None = None,
 ) -> Test:
     """Both models are fitted in full to each of `replicates` samples drawn from the simpler."""
     df = richer.solution.layout.n_parameters - simpler.solution.layout.n_parameters
@@ -46,7 +51,7 @@ def ratio_test(
         )
     statistic = _ratio(simpler.solution, richer.solution)
     if math.isnan(statistic):
-        return Test("likelihood ratio", statistic, df, math.nan, ("A fit is degenerate.",))
+        return Test(name, statistic, df, math.nan, ("A fit is degenerate.",))
     bins = bins_of(simpler)
     pieces = pieces_of(replicates, piece_size(bins), seed)
     work = partial(_piece, bins, richer.model)
@@ -61,7 +66,7 @@ def ratio_test(
     if isinstance(bins, SeriesBins):
         simulated, allowance = _for_seasons(simulated, bins, richer, seed)
         notes += allowance
-    return Test("likelihood ratio", statistic, df, tail_share(simulated, statistic), tuple(notes))
+    return Test(name, statistic, df, tail_share(simulated, statistic), tuple(notes))
 
 
 def _for_seasons(

@@ -31,6 +31,9 @@ class Estimates:
     season_share: float
     notes: tuple[str, ...] = ()
 
+    def find(self, component: int | None, term: str) -> Estimate | None:
+        return next((r for r in self.rows if (r.component, r.term) == (component, term)), None)
+
 
 @dataclass(frozen=True)
 class Test:
@@ -77,4 +80,5 @@ class Summary:
 
     fitted: Fitted
     estimates: Estimates
-    tests: tuple[Test, ...]  # of goodness of fit, the χ² first
+    tests: tuple[Test, ...]  # the χ² first
+    ranking: Ranking | None = None  # if the model was chosen by one

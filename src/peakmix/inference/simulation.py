@@ -59,7 +59,7 @@ def _binned(bins: Bins, like: Cells, weights: Floats) -> Cells:
 
 def _whole(weights: Floats) -> Ints:
     """Whole numbers of cases, with about the same running total."""
-    whole = np.diff(np.rint(weights.cumsum()), prepend=0).astype(np.intp)
+    whole: Ints = np.diff(np.rint(weights.cumsum()), prepend=0).astype(np.intp)
     whole[weights.argmax()] += not whole.any()
     return whole
 

@@ -78,7 +78,7 @@ class Study:
                         else np.nan
                     )
                     period = self.truth.axis.period if quantities.places[index] else None
-                    own = _summary(truth, period, *figures[:, :, index].T, complete[:, index])
+                    own = _summary(truth, period, figures[:, :, index], complete[:, index])
                     if quantities.terms[index].parameter.role != "shift":
                         own["recovered"] = np.nan
                     rows.append(
@@ -175,13 +175,9 @@ def _sound(solved: list[Solution | InputError]) -> list[Solution]:
 
 
 def _summary(
-    truth: float,
-    period: float | None,
-    values: Floats,
-    lower: Floats,
-    upper: Floats,
-    complete: Floats,
+    truth: float, period: float | None, figures: Floats, complete: Floats
 ) -> dict[str, float]:
+    values, lower, upper = figures.T
     if period is not None:
         centre = truth = truth % period
         if np.isnan(truth):

@@ -8,7 +8,7 @@ and conversion into tallies, which become samples (groups).
 from concurrent.futures import Executor
 from typing import Any
 
-from peakmix.data.sample import Sample
+from peakmix.data.sample import Groups, Sample
 from peakmix.errors import InputError
 
 __all__ = ["read", "read_groups"]
@@ -48,7 +48,7 @@ def read(source: Any, *, executor: Executor | None = None, **options: Any) -> Sa
 
 def read_groups(
     source: Any, by: Any, *, executor: Executor | None = None, **options: Any
-) -> dict[tuple[str, ...], Sample | InputError]:
+) -> Groups:
     """A sample for each group of rows, in natural order. The options are those of `read`.
 
     `by` names columns, in a list or with commas. "season" cuts dates at their yearly trough, unless
@@ -62,9 +62,7 @@ def read_groups(
     return _read(source, executor, {**options, "by": by})
 
 
-def _read(
-    source: Any, executor: Executor | None, options: dict[str, Any]
-) -> dict[tuple[str, ...], Sample | InputError]:
+def _read(source: Any, executor: Executor | None, options: dict[str, Any]) -> Groups:
     # Polars loads here, so that importing peakmix stays quick.
     from peakmix.reading.groups import read_samples
     from peakmix.reading.options import Options

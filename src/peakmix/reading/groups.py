@@ -7,11 +7,11 @@ from pathlib import Path
 from typing import Any
 
 from peakmix.data.counts import CountTable
-from peakmix.data.sample import Sample
+from peakmix.data.sample import Groups, Sample
 from peakmix.errors import InputError
 from peakmix.reading.options import Options
 from peakmix.reading.scan import Scan, scan
-from peakmix.reading.select import Key, natural_order
+from peakmix.reading.select import natural_order
 from peakmix.reading.sources import list_sources
 from peakmix.reading.tallies import Tally
 from peakmix.reading.time_groups import time_samples
@@ -20,9 +20,7 @@ from peakmix.work import run_pieces
 _MOST_FILE_NOTES = 8
 
 
-def read_samples(
-    source: Any, options: Options, executor: Executor | None
-) -> dict[Key, Sample | InputError]:
+def read_samples(source: Any, options: Options, executor: Executor | None) -> Groups:
     """Scan each source, pool the tallies, and make the samples."""
     sources = list_sources(source)
     alone = len(sources) == 1
@@ -46,12 +44,13 @@ def read_samples(
         if whole.time_rows.coarse:
             whole.notes.append("There are so many distinct times that they were rounded down.")
     notes = _notes(whole, options)
-    return {
+    noted = {
         key: sample
         if isinstance(sample, InputError)
         else replace(sample, notes=(*notes, *sample.notes))
         for key, sample in sorted(samples.items(), key=lambda item: natural_order(item[0]))
     }
+    return Groups(noted, tuple(whole.by))
 
 
 def _sample(tally: Tally, options: Options) -> Sample | InputError:

@@ -35,6 +35,7 @@ class Scan:
     kind: Kind
     columns: str  # the columns and their uses, in words
     season_at: int | None
+    by: list[str]  # the name of each part of a key
     tallies: dict[Key, Tally] = field(default_factory=dict)  # counts and angles
     time_rows: TimeRows | None = None
     keys: set[Key] = field(default_factory=set)
@@ -86,7 +87,9 @@ def scan(source: Any, options: Options, alone: bool) -> Scan:
         plan = make_plan(profile, selection.places)
         if selection.season_at is not None and plan.kind != "times":
             raise InputError(f"--by season needs dates, but the data are {plan.kind}.")
-        result = Scan([table.source], plan.kind, plan.describe(table), selection.season_at)
+        result = Scan(
+            [table.source], plan.kind, plan.describe(table), selection.season_at, selection.names
+        )
         tidier = Tidier(table, plan, selection.wanted_totals())
         converter = Converter(table, options)
         totals = _TotalsWatch(selection, plan)

@@ -45,6 +45,14 @@ class Selection:
         return [*self.conditions, *self.by]
 
     @property
+    def names(self) -> list[str]:
+        """What each part of a group's key is called."""
+        names = [self.table.name(place) for place in self.by]
+        if self.season_at is not None:
+            names.insert(self.season_at, SEASON)
+        return names
+
+    @property
     def key_names(self) -> list[str]:
         """The names of the columns that `keys` makes."""
         return [f"key {i}" for i in range(len(self.by))]

@@ -1,47 +1,56 @@
 """One model fitted to one sample."""
 
-from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from concurrent.futures import Executor
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, Unpack
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
 
-from peakmix.arrays import Floats
 from peakmix.data.sample import Sample
+from peakmix.display.document import Document
+from peakmix.display.pages import fit_page
 from peakmix.engine.fitted import Fitted
 from peakmix.engine.mixture import Mixture
 from peakmix.engine.solution import Status
+from peakmix.engine.solve import solve
 from peakmix.errors import InputError
-from peakmix.inference import criteria
-from peakmix.limits import MAX_SIMULATED
-from peakmix.model import Component, Model
+from peakmix.families import Uniform
+from peakmix.files import PathLike
+from peakmix.inference import criteria, goodness
+from peakmix.inference.estimates import estimate, estimate_each
+from peakmix.inference.intervals import Request
+from peakmix.inference.quantities import SEASON_SHARE
+from peakmix.inference.ratio_test import ratio_test, with_one_more
+from peakmix.inference.records import Estimates, Ranking, Summary, Test
+from peakmix.limits import check_replicates
+from peakmix.model import Model
+from peakmix.model_text import ModelLike, as_model
+from peakmix.results.options import Options, request_of
+from peakmix.results.predictor import Predictor
+from peakmix.results.saved import summary_dict
+from peakmix.results.shown import Shown, save_plot
 
 if TYPE_CHECKING:
     import polars as pl
+    from matplotlib.axes import Axes
 
-
-def draw(mixture: Mixture, n: int, seed: int, exposure: float = 1.0) -> NDArray[Any]:
-    if not isinstance(n, int | np.integer) or not 0 <= n <= MAX_SIMULATED:
-        raise InputError(f"n must be a whole number from 0 to {MAX_SIMULATED:,}, not {n!r}.")
-    values = mixture.draw(np.random.default_rng(seed), int(n), exposure)[0]
-    return values if mixture.model.circular else values.astype(np.int64)
-
-
-def column_names(model: Model) -> list[str]:
-    """A distinct name for each component."""
-    names = [each.name or each.family for each in model.terms]
-    return [name if names.count(name) == 1 else f"{name}_{i}" for i, name in enumerate(names)]
+    from peakmix.display.html import Captioned
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Fit:
-    """The result of `fit`. It is immutable."""
+class Fit(Predictor, Shown):
+    """The result of `fit`. It is immutable, and prints as a summary."""
 
     _fitted: Fitted
     _seed: int = 0
+    _ranking: Ranking | None = None
+    _tests: tuple[Test, ...] = ()
+    _known: dict[Request, Estimates] = field(default_factory=dict)
 
     @property
     def data(self) -> Sample:
+        """The sample that was fitted."""
         return self._fitted.sample
 
     @property
@@ -50,16 +59,13 @@ class Fit:
         return self._fitted.model
 
     @property
-    def components(self) -> tuple[Component, ...]:
-        """Each component with its fitted values, in the data's unit."""
-        return self._fitted.mixture.model.terms
-
-    @property
     def loglik(self) -> float:
+        """The log-likelihood, with no penalty. On a cycle, it is per radian."""
         return self._fitted.solution.loglik
 
     @property
     def n_parameters(self) -> int:
+        """How many were estimated, shifts included."""
         return self._fitted.solution.layout.n_parameters
 
     @property
@@ -76,10 +82,12 @@ class Fit:
 
     @property
     def status(self) -> Status:
+        """One of "converged", "boundary", "degenerate" and "unconverged"."""
         return self._fitted.solution.status
 
     @property
     def notes(self) -> tuple[str, ...]:
+        """What is unusual about the maximum, and what to do."""
         return self._fitted.solution.notes
 
     @property
@@ -97,23 +105,186 @@ class Fit:
                 columns[name] = layout.to_public(slot, trace.states[:, slot])
         return pl.DataFrame(columns)
 
-    def pdf(self, x: ArrayLike, *, exposure: float = 1.0) -> Floats:
-        """The density per unit of the data; for counts, the mass within any window."""
-        return self._fitted.mixture.pdf(x, exposure)
+    def estimates(
+        self,
+        intervals: str = "auto",
+        level: float = 0.95,
+        replicates: int = 1000,
+        *,
+        season_share: float = SEASON_SHARE,
+        executor: Executor | None = None,
+    ) -> "pl.DataFrame":
+        """A row for each parameter and derived quantity, with its interval.
 
-    def cdf(self, x: ArrayLike, *, exposure: float = 1.0) -> Floats:
-        """P(X ≤ x). A cycle is measured from zero."""
-        return self._fitted.mixture.cdf(x, exposure)
+        `intervals` is "profile", "wald", "bootstrap" (of `replicates` refits, on the `executor`),
+        "cycles" or "none". "auto" takes "cycles" for three or more dated cycles, and otherwise
+        "profile". The season is the shortest stretch that holds `season_share` of the cases.
 
-    def simulate(self, n: int, *, seed: int = 0, exposure: float = 1.0) -> NDArray[Any]:
-        """`n` values from the fitted mixture, in the data's unit."""
-        return draw(self._fitted.mixture, n, seed, exposure)
+        >>> import peakmix as pm
+        >>> table = pm.fit(pm.counts([1, 2, 3]), "poisson").estimates()
+        >>> [round(x, 2) for x in table.filter(term="rate").select("lower", "upper").row(0)]
+        [0.79, 4.05]
+        """
+        from peakmix.results.tables import estimate_rows, frame
 
-    def memberships(self, data: Any = None) -> "pl.DataFrame":
-        """For each row of `data` (by default the fitted rows), its chance of each component."""
-        import polars as pl
+        found = self._estimates(
+            Request(intervals, level, replicates, self._seed, season_share), executor
+        )
+        return frame(estimate_rows(self._fitted, found))
 
-        sample = self.data if data is None else data
-        sample = sample if isinstance(sample, Sample) else self.data.like(sample)
-        shares = self._fitted.mixture.memberships(sample.rows())
-        return pl.DataFrame(shares, column_names(self.model), orient="row").fill_nan(None)
+    def table(self, *, wide: bool = False, **options: Unpack[Options]) -> "pl.DataFrame":
+        """`estimates`, with the model, n and the status on each row, or all on one `wide` row."""
+        from peakmix.results.tables import fit_rows, frame
+
+        return frame(fit_rows(self._fitted, self._summary(options, False).estimates, wide))
+
+    def goodness_of_fit(
+        self,
+        test: str = "chi-squared",
+        *,
+        replicates: int | None = None,
+        executor: Executor | None = None,
+    ) -> Test:
+        """The "chi-squared" test, with sparse bins pooled, or for exact angles "watson".
+
+        Watson's p-value is always by bootstrap, and that of χ² if `replicates` is given.
+
+        >>> import peakmix as pm
+        >>> deaths = pm.counts(range(10), [162, 267, 271, 185, 111, 61, 27, 8, 3, 1])
+        >>> pm.fit(deaths, "poisson").goodness_of_fit().p_value < 0.001
+        True
+        """
+        if replicates is not None:
+            check_replicates(replicates)
+        if test == "watson":
+            return goodness.watson(self._fitted, replicates or 1000, self._seed, executor)
+        if test != "chi-squared":
+            raise InputError(f'The test must be "chi-squared" or "watson", not {test!r}.')
+        if replicates is None:
+            return self._chi_squared
+        return goodness.chi_squared(self._fitted, replicates, self._seed, executor)
+
+    def test_against(
+        self, simpler: ModelLike, *, replicates: int = 1000, executor: Executor | None = None
+    ) -> Test:
+        """A bootstrap likelihood-ratio test. A small p-value speaks against the `simpler` model.
+
+        >>> import peakmix as pm
+        >>> fit = pm.fit(pm.counts([0, 1, 1, 2, 19, 20, 21]), "2*poisson")
+        >>> fit.test_against("poisson", replicates=99).p_value
+        0.01
+        """
+        return self._ratio_test(
+            "likelihood ratio", as_model(simpler), self.model, replicates, executor
+        )
+
+    def test_peak(self, *, replicates: int = 1000, executor: Executor | None = None) -> Test:
+        """Is there a peak at all? This is `test_against("uniform")`."""
+        return self._ratio_test("any peak", Model((Uniform(),)), self.model, replicates, executor)
+
+    def test_one_more(self, *, replicates: int = 1000, executor: Executor | None = None) -> Test:
+        """Is one more component needed? It is of the family of the model's last peak."""
+        richer = with_one_more(self.model)
+        return self._ratio_test("one more component", self.model, richer, replicates, executor)
+
+    def with_tests(self, *, replicates: int = 1000, executor: Executor | None = None) -> "Fit":
+        """The same fit, with every bootstrap test that applies added to its summary."""
+        tests = []
+        if goodness.has_watson(self._fitted):
+            tests.append(self.goodness_of_fit("watson", replicates=replicates, executor=executor))
+        if self.model.circular and self.n_parameters:
+            tests.append(self.test_peak(replicates=replicates, executor=executor))
+        tests.append(self.test_one_more(replicates=replicates, executor=executor))
+        return replace(self, _tests=tuple(tests))
+
+    def plot(
+        self, kind: str | None = None, ax: "Axes | None" = None, *, path: PathLike | None = None
+    ) -> "Axes":
+        """Draw the data and the fit on `ax`, or on a new figure, and save that to any `path`.
+
+        Any fit has a "histogram", "residuals" and "pp". Cycles have a "rose", and dates a "series".
+        Counts have a "rootogram" and, if they are unknown, "shifts". A fit by EM has a "trace".
+
+        >>> import peakmix as pm
+        >>> pm.fit(pm.counts([1, 2, 3]), "poisson").plot(path="fit.png").get_xlabel()
+        'Count'
+        """
+        from peakmix.display.plots.draw import draw_fit
+
+        if kind is not None and not isinstance(kind, str):
+            kind, ax = None, kind  # the axis was passed first
+        drawn = draw_fit(self._fitted, kind, ax, path is None)
+        save_plot(drawn, path)
+        return drawn
+
+    def to_dict(self, **options: Unpack[Options]) -> dict[str, Any]:
+        """All of the result, ready for `json.dump`. `peakmix.load` reads it back.
+
+        >>> import peakmix as pm
+        >>> pm.fit(pm.counts([1, 2, 3]), "poisson").to_dict()["data"]["n"]
+        3
+        """
+        return summary_dict(self._summary(options))
+
+    @property
+    def _mixture(self) -> Mixture:
+        return self._fitted.mixture
+
+    @cached_property
+    def _chi_squared(self) -> Test:
+        return goodness.chi_squared(self._fitted)
+
+    def _as_sample(self, data: Any) -> Sample:
+        return (
+            self.data
+            if data is None
+            else data
+            if isinstance(data, Sample)
+            else self.data.like(data)
+        )
+
+    def _estimates(self, request: Request, executor: Executor | None) -> Estimates:
+        if request not in self._known:
+            self._known[request] = estimate(self._fitted, request, executor)
+        return self._known[request]
+
+    def _summary(self, options: Options, tested: bool = True) -> Summary:
+        estimates = self._estimates(request_of(options, self._seed), options.get("executor"))
+        tests = (self._chi_squared, *self._tests) if tested else ()
+        return Summary(self._fitted, estimates, tests, self._ranking)
+
+    def _ratio_test(
+        self, name: str, simpler: Model, richer: Model, replicates: int, executor: Executor | None
+    ) -> Test:
+        check_replicates(replicates)
+        data = self.data
+        first, second = (
+            Fitted(data, solve(each, data.axis, data.cells)) for each in (simpler, richer)
+        )
+        return ratio_test(name, first, second, replicates, self._seed, executor)
+
+    def _page(self, options: Options) -> Document:
+        return fit_page(self._summary(options))
+
+    def _charted(self) -> Fitted:
+        return self._fitted
+
+    def _figures(self, first_only: bool) -> list["Captioned"]:
+        from peakmix.display.html import figures_of
+
+        return figures_of(self._fitted, self._ranking, first_only)
+
+    def _call(self) -> str:
+        method = self._fitted.solution.method
+        extra = ', method="em"' * (method == "em") + ", labels=labels" * (method == "labels")
+        return f"fit(data, {str(self.model)!r}{extra}, seed={self._seed})"
+
+
+def estimate_together(fits: list[Fit], options: Options) -> None:
+    """Work out the intervals of many fits in batches, and leave them with each fit."""
+    if fits:
+        request = request_of(options, fits[0]._seed)
+        waiting = [each for each in fits if request not in each._known]
+        found = estimate_each([each._fitted for each in waiting], request, options.get("executor"))
+        for each, estimates in zip(waiting, found, strict=True):
+            each._known[request] = estimates

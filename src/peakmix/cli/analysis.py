@@ -1,0 +1,169 @@
+"""`fit`, `compare` and `contrast`: from their options to a result, and from that to its outputs."""
+
+import shlex
+import sys
+from concurrent.futures import Executor
+from dataclasses import fields
+from typing import Any
+
+import polars as pl
+
+from peakmix import api
+from peakmix.cli.output import check_destinations, model_or_saved, print_json
+from peakmix.data.sample import Sample
+from peakmix.errors import InputError
+from peakmix.files import check_plot_path
+from peakmix.model_text import as_models
+from peakmix.reading import read, read_groups
+from peakmix.reading.options import Options as Reading
+from peakmix.reading.options import flag
+from peakmix.reading.sources import list_sources
+from peakmix.results.comparison import Comparison
+from peakmix.results.contrast import Contrast
+from peakmix.results.fit import Fit
+from peakmix.results.groups import Comparisons, Fits, Refused
+from peakmix.results.options import Options, request_of
+from peakmix.results.saved import SavedFit
+from peakmix.results.tables import write_csv
+
+Result = Fit | Comparison | Contrast | Fits | Comparisons
+
+
+def analyse(command: str, given: dict[str, Any], executor: Executor | None) -> None:
+    options = Options(
+        intervals=given["intervals"],
+        level=given["level"],
+        replicates=given["replicates"],
+        season_share=given["season_share"],
+        executor=executor,
+    )
+    request_of(options, given["seed"])
+    _check_options(command, given)
+    result = _Job(given, executor).run(command)
+    if isinstance(result, Fit) and given["tests"]:
+        result = result.with_tests(replicates=given["replicates"], executor=executor)
+    if not given["json"]:
+        shown: Any = result.summary(**options)
+    else:
+        shown = (result.to_dict if isinstance(result, Fit | Contrast) else result.to_list)(
+            **options
+        )
+    _write_files(result, given, options)
+    (print_json if given["json"] else print)(shown)
+
+
+def _check_options(command: str, given: dict[str, Any]) -> None:
+    if len(given["model"] or ()) > 1 and command != "compare":
+        raise InputError(f"{command} takes one --model. To rank several, use compare.")
+    if len(given["window"] or ()) > 1 + (command == "contrast"):
+        raise InputError("Give --window once, or twice to contrast two windows.")
+    for name in ("tests", "memberships"):
+        if given[name] and (command != "fit" or given["by"]):
+            raise InputError(f"{flag(name)} is for fit, with no --by. Choose a group with --where.")
+    if given["plot_kind"] and (not given["plot"] or given["by"] or command == "contrast"):
+        raise InputError("--plot-kind needs --plot, and a single sample.")
+    if given["wide"] and (not given["output"] or command != "fit"):
+        raise InputError("--wide is for the --output of fit.")
+    if given["plot"]:
+        check_plot_path(given["plot"])
+    if given["output"] and given["output"].suffix.lower() in (".xlsx", ".xls", ".parquet", ".json"):
+        raise InputError(f"--output writes CSV, so {given['output']} should end in .csv.")
+    outputs = [given[name] for name in ("output", "memberships", "plot", "report")]
+    check_destinations(outputs, [*list_sources(given["files"]), *(given["model"] or ())])
+
+
+class _Job:
+    def __init__(self, given: dict[str, Any], executor: Executor | None) -> None:
+        self.given, self.executor = given, executor
+        self.models = [model_or_saved(text) for text in given["model"] or ()]
+        self.asked = [each.model if isinstance(each, SavedFit) else each for each in self.models]
+        self.fitting = {name: given[name] for name in ("method", "seed")}
+        self.reading = {each.name: given.get(each.name) for each in fields(Reading)}
+        self.reading["window"] = (given["window"] or [None])[0]
+        if self.asked:
+            circular = next(iter(as_models(self.asked).values())).circular
+            self.reading["expect"] = "cycle" if circular else "counts"
+
+    def run(self, command: str) -> Result:
+        if command == "contrast":
+            return self._contrast()
+        ranking = {**self.fitting, "criterion": self.given["criterion"]}
+        is_set = bool(self.asked) and len(as_models(self.asked)) > 1
+        if not self.given["by"]:
+            sample = self._read(self.given["files"])
+            return (
+                api.compare(sample, self.asked or None, **ranking)
+                if command == "compare"
+                else self._fit(sample)
+            )
+        groups = read_groups(self.given["files"], executor=self.executor, **self.reading)
+        result: Fits | Comparisons
+        if command == "compare":
+            result = api.compare_each(groups, self.asked or None, executor=self.executor, **ranking)
+        elif is_set:
+            result = api.compare_each(groups, self.asked, executor=self.executor, **ranking).best
+        else:
+            result = api.fit_each(
+                groups, next(iter(self.models), None), executor=self.executor, **ranking
+            )
+        refusals = [each for each in result.values() if isinstance(each, Refused)]
+        if len(refusals) == len(result):
+            raise InputError(f"No group could be fitted. {refusals[0].notes[0]}")
+        return result
+
+    def _read(self, files: Any, **changes: Any) -> Sample:
+        return read(files, executor=self.executor, **self.reading | changes)
+
+    def _fit(self, sample: Sample) -> Fit:
+        if self.asked and len(as_models(self.asked)) == 1:
+            return api.fit(sample, self.models[0], **self.fitting)
+        return api.compare(
+            sample, self.asked or None, criterion=self.given["criterion"], **self.fitting
+        ).best
+
+    def _contrast(self) -> Contrast:
+        files, windows = self.given["files"], self.given["window"] or ()
+        samples: dict[str, Any]
+        if self.given["by"]:
+            groups = read_groups(files, executor=self.executor, **self.reading)
+            samples = {", ".join(key): each for key, each in groups.items()}
+        elif len(windows) == 2:
+            samples = {each: self._read(files, window=each) for each in windows}
+        else:
+            samples = {str(each): self._read(each) for each in list_sources(files)}
+        if len(samples) != 2 or (self.given["by"] and len(windows) == 2):
+            raise InputError(
+                f"contrast needs two samples, and here there are {len(samples):,}. Give two files, "
+                "or --window twice, or --by with a --where for each of the two groups."
+            )
+        (first, a), (second, b) = samples.items()
+        return api.contrast(self._fit(a), self._fit(b), names=(first, second))
+
+
+def _write_files(result: Result, given: dict[str, Any], options: Options) -> None:
+    if given["plot"]:
+        kind = {"kind": given["plot_kind"]} if given["plot_kind"] else {}
+        result.plot(path=given["plot"], **kind)
+    if given["memberships"] and isinstance(result, Fit):
+        write_csv(_memberships(result), given["memberships"])
+    if given["output"]:
+        if isinstance(result, Fit | Fits):
+            table = result.table(wide=given["wide"], **options)
+        else:
+            table = result.table(**options) if isinstance(result, Contrast) else result.table()
+        write_csv(table, given["output"])
+    if given["report"]:
+        result.report(given["report"], command=shlex.join(["peakmix", *sys.argv[1:]]), **options)
+
+
+def _memberships(fit: Fit) -> pl.DataFrame:
+    """After each row's value: its first count, or the middle of its arc."""
+    rows, shares = vars(fit.data.rows()), fit.memberships()
+    values = pl.Series(
+        rows["centre" if fit.model.circular else "first"] * fit.data.axis.per_radian,
+        nan_to_null=True,
+    )
+    values = values.round(9) if fit.model.circular else values.cast(pl.Int64)
+    return shares.insert_column(
+        0, values.alias("row_value" if "value" in shares.columns else "value")
+    )

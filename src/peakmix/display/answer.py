@@ -1,0 +1,131 @@
+"""The answer in a sentence or two."""
+
+import math
+
+import numpy as np
+
+from peakmix.data.axis import figure
+from peakmix.display.figures import level_of, listed, p_value, value_of, with_interval
+from peakmix.engine.fitted import Fitted
+from peakmix.inference.bins import CountBins, bins_of
+from peakmix.inference.records import Contrast, Estimate, Estimates
+
+
+def answer(fitted: Fitted, estimates: Estimates) -> str:
+    if fitted.solution.status == "degenerate":
+        return "This model has no regular maximum on these data. Do not report its estimates."
+    words = _Words(fitted, estimates)
+    axis = fitted.sample.axis
+    if axis.period is None:
+        return words.of_counts()
+    named = all(each.name for each in fitted.model.terms)
+    return words.of_errors() if axis.about_target and named else words.of_cycle()
+
+
+class _Words:
+    def __init__(self, fitted: Fitted, estimates: Estimates) -> None:
+        self.axis, self.estimates = fitted.sample.axis, estimates
+        self.components = fitted.mixture.model.terms
+        self.present = [k for k, each in enumerate(self.components) if each.weight != 0]
+        self.level: float | None = estimates.level
+
+    def row(self, component: int | None, term: str) -> Estimate:
+        return self.estimates.find(component, term) or Estimate(component, term, math.nan)
+
+    def value(self, component: int | None, term: str) -> str:
+        return value_of(self.axis, self.row(component, term))
+
+    def ranged(self, component: int | None, term: str) -> str:
+        """Only the first interval in an answer names its level."""
+        row = self.row(component, term)
+        text = with_interval(self.axis, row, self.level)
+        self.level = self.level if math.isnan(row.lower) else None
+        return text
+
+    def of_cycle(self) -> str:
+        cycle = self.axis.cycle
+        if math.isnan(self.row(None, "peak").estimate):
+            return f"No peak: the cases are spread evenly over the {cycle or 'cycle'}."
+        peaks = [k for k in self.present if self.components[k].parameters]
+        if len(peaks) > 1:
+            each = [f"{self.ranged(k, 'peak')} with {self.value(k, 'weight')}" for k in peaks]
+            text = f"{len(peaks)} peaks: {listed(each)} of cases."
+            if len({self.value(k, "peak") for k in [*peaks, None]}) > len(peaks):
+                text += f" Together they are highest at {self.ranged(None, 'peak')}."
+        elif self.row(peaks[0], "shape").note:
+            text = f"Mean direction {self.ranged(peaks[0], 'mean')}."
+        else:
+            text = f"Peak {self.ranged(None, 'peak')}."
+        start, end, length = (
+            self.value(None, f"season_{part}") for part in ("start", "end", "length")
+        )
+        share = level_of(self.estimates.season_share)
+        return f"{text} {share} of cases lie from {start} to {end} ({length})."
+
+    def of_errors(self) -> str:
+        shares = [
+            f"{each.name} {self.ranged(k, 'weight')}" for k, each in enumerate(self.components)
+        ]
+        text = f"Responses: {listed(shares)}."
+        if self.estimates.find(0, "sd") and 0 in self.present:
+            text += (
+                f" Errors about the {self.components[0].name} have an SD of {self.ranged(0, 'sd')}."
+            )
+        return text
+
+    def of_counts(self) -> str:
+        groups = []
+        for k in self.present:
+            mean = "shifted_mean" if self.estimates.find(k, "shifted_mean") else "mean"
+            text = f"mean {self.ranged(k, mean)}" if self.components[k].parameters else "always 0"
+            if self.estimates.find(k, "shift"):
+                text += f", starting at {self.ranged(k, 'shift')}"
+            groups.append(
+                f"{self.value(k, 'weight')} with {text}" if len(self.present) > 1 else text
+            )
+        text = (
+            f"{len(groups)} groups: {'; '.join(groups)}."
+            if groups[1:]
+            else f"One group: {groups[0]}."
+        )
+        if self.estimates.find(None, "peak") is None:
+            text += " Means are per unit of exposure."
+        if self.estimates.find(None, "unseen"):
+            text += f" Unseen, outside the window: {self.ranged(None, 'unseen')}."
+        return text
+
+
+def likeliest_components(fitted: Fitted) -> list[str]:
+    """Which component each range of counts most likely came from."""
+    if fitted.model.circular or len(fitted.model.terms) < 2:
+        return []
+    bins = bins_of(fitted)
+    if not isinstance(bins, CountBins) or bins.cells.exposure is not None:
+        return []
+    possible = bins.expected > 1e-200
+    best, start, end = (
+        bins.by_component.argmax(axis=0)[possible],
+        bins.start[possible],
+        bins.end[possible],
+    )
+    firsts = np.flatnonzero(np.diff(best, prepend=-1))
+    ranges = []
+    for first, last in zip(firsts, np.append(firsts[1:], len(best)) - 1, strict=True):
+        low, high = figure(start[first]), figure(end[last])
+        span = (
+            f"{low} or more" if end[last] == np.inf else low if low == high else f"{low} to {high}"
+        )
+        ranges.append(f"component {best[first] + 1} for {span}")
+    return [f"A count most likely belongs to {listed(ranges)}."]
+
+
+def contrast_answer(contrast: Contrast, names: tuple[str, str]) -> str:
+    axis, (moved, *_, overlap) = contrast.first.sample.axis, contrast.estimates.rows
+    shared = f"The two distributions overlap by {with_interval(axis, overlap)}."
+    if math.isnan(moved.estimate):
+        return f"One of the two has no {moved.term}. {shared}"
+    change = with_interval(axis, moved, contrast.estimates.level)
+    return (
+        f"From {names[0]} to {names[1]}, the {moved.term} moves by {change}, "
+        f"{p_value(contrast.test)}. {shared}"
+    )

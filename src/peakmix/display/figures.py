@@ -1,0 +1,67 @@
+"""Numbers, intervals and tests in words."""
+
+import math
+
+from peakmix.data.axis import Axis, figure
+from peakmix.inference.records import Estimate, Test
+
+_SHARES = ("weight", "share_above_trough", "overlap")
+
+
+def percent(share: float) -> str:
+    if not math.isfinite(share):
+        return figure(share)
+    decimals = 1 if share in (0, 1) or 0.001 <= share <= 0.999 else 3
+    return f"{100 * share:.{decimals}f}%" if not 0 < share < 1e-5 else f"{100 * share:.1g}%"
+
+
+def fixed_point(value: float, decimals: int = 2) -> str:
+    return f"{value:,.{decimals}f}".replace("-", "−") if math.isfinite(value) else figure(value)
+
+
+def value_of(axis: Axis, row: Estimate, value: float | None = None) -> str:
+    """The row's estimate, or another of its values, in the user's terms."""
+    value = row.estimate if value is None else value
+    if row.role == "location":
+        return axis.label(value)
+    if row.role == "length":
+        return axis.label_length(value)
+    if row.term in _SHARES:
+        return percent(value)
+    return (
+        f"{value:.3g}".replace("e+", " × 10^")
+        if 1e9 < value < math.inf and row.term == "peak_to_trough"
+        else figure(value)
+    )
+
+
+def interval_of(axis: Axis, row: Estimate) -> str | None:
+    if math.isnan(row.lower):
+        return None
+    values = row.plausible
+    if values is not None and (len(values) < 3 or values[-1] - values[0] >= len(values)):
+        return ", ".join(map(figure, values)) + " only" * (len(values) == 1)
+    return f"{value_of(axis, row, row.lower)} to {value_of(axis, row, row.upper)}"
+
+
+def with_interval(axis: Axis, row: Estimate, level: float | None = None) -> str:
+    """As in "14 Nov (95% interval 9 Nov to 19 Nov)". The level is named only if given."""
+    interval = interval_of(axis, row)
+    named = "" if level is None else f"{level_of(level)} interval "
+    if interval is None:
+        return value_of(axis, row) + (f" (no interval: {row.note})" if row.note else "")
+    return f"{value_of(axis, row)} ({named}{interval})"
+
+
+def level_of(level: float) -> str:
+    return f"{100 * level:.10g}%"
+
+
+def p_value(test: Test) -> str:
+    if math.isnan(test.p_value):
+        return "no p-value"
+    return "p < 0.001" if test.p_value < 0.001 else f"p = {test.p_value:.3f}"
+
+
+def listed(items: list[str]) -> str:
+    return " and ".join(filter(None, [", ".join(items[:-1]), *items[-1:]]))

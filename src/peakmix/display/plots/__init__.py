@@ -1,0 +1,1 @@
+"""Figures. Importing any module here imports Matplotlib."""

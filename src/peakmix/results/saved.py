@@ -1,0 +1,240 @@
+"""Results as JSON, and back."""
+
+import json
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from peakmix.data.angles import angles
+from peakmix.data.axis import Axis
+from peakmix.data.columns import to_numeric
+from peakmix.data.counts import counts
+from peakmix.data.sample import Sample
+from peakmix.data.times import times
+from peakmix.engine.mixture import Mixture
+from peakmix.errors import InputError
+from peakmix.families import FAMILIES
+from peakmix.files import PathLike
+from peakmix.inference.criteria import CRITERIA
+from peakmix.inference.records import Estimate, Estimates, Ranking, Summary, Test
+from peakmix.model import Component, Model
+from peakmix.model_text import as_model
+from peakmix.results.predictor import Predictor
+
+FORMAT = 1
+
+
+def finite(value: Any) -> Any:
+    """JSON has no NaN and no infinity."""
+    return None if isinstance(value, float) and not math.isfinite(value) else value
+
+
+def summary_dict(summary: Summary) -> dict[str, Any]:
+    fitted, estimates = summary.fitted, summary.estimates
+    sample, solution, mixture = fitted.sample, fitted.solution, fitted.mixture
+    axis, size = sample.axis, solution.layout.n_parameters
+    found = {
+        "format": FORMAT,
+        "model": str(fitted.model),
+        "method": solution.method,
+        "status": solution.status,
+        "notes": [
+            *solution.notes,
+            *estimates.notes,
+            *(summary.ranking.notes if summary.ranking else ()),
+        ],
+        **estimates_dict(estimates),
+        "data": {
+            "kind": axis.kind,
+            "n": _whole_if_so(sample.n),
+            "unit": axis.unit,
+            "period": axis.period and _whole_if_so(axis.period),
+            "cycle": axis.cycle,
+            "about_target": axis.about_target,
+            "count_window": mixture.window and [finite(float(end)) for end in mixture.window],
+            "skipped": sample.skipped,
+            "notes": list(sample.notes),
+        },
+        "loglik": finite(solution.loglik),
+        "n_parameters": size,
+        **{
+            name: finite(score(solution.loglik, size, sample.n)) for name, score in CRITERIA.items()
+        },
+        "components": [_component_dict(each) for each in mixture.model.terms],
+        "goodness_of_fit": test_dict(summary.tests[0]),
+        "tests": [test_dict(each) for each in summary.tests[1:]],
+    }
+    found["estimates"] = found.pop("estimates")
+    if mixture.offsets is not None:
+        found["nontarget_offsets"] = [each.tolist() for each in mixture.offsets]
+    if summary.ranking is not None:
+        found["criterion"], found["rivals"] = (
+            summary.ranking.criterion,
+            ranking_rows(summary.ranking),
+        )
+    if solution.trace is not None:
+        found["iterations"] = len(solution.trace.loglik) - 1
+    return found
+
+
+def estimates_dict(estimates: Estimates) -> dict[str, Any]:
+    return {
+        "intervals": estimates.method,
+        "level": estimates.level,
+        "season_share": estimates.season_share,
+        "estimates": [_estimate_dict(each) for each in estimates.rows],
+    }
+
+
+def test_dict(test: Test) -> dict[str, Any]:
+    figures = {"statistic": test.statistic, "df": test.df, "p_value": test.p_value}
+    return {
+        "name": test.name,
+        **{k: finite(v) for k, v in figures.items()},
+        "notes": list(test.notes),
+    }
+
+
+def ranking_rows(ranking: Ranking) -> list[dict[str, Any]]:
+    rows = []
+    for rank, each in enumerate(ranking.entries, start=1):
+        solution, n = each.fitted.solution, each.fitted.sample.n
+        size = solution.layout.n_parameters
+        row = {
+            "rank": rank,
+            "name": each.name,
+            "model": str(each.fitted.model),
+            "status": solution.status,
+            "n_parameters": size,
+            "loglik": solution.loglik,
+            **{name: score(solution.loglik, size, n) for name, score in CRITERIA.items()},
+            "score": each.score,
+            "delta": each.delta,
+            "weight": each.weight,
+        }
+        rows.append({name: finite(value) for name, value in row.items()})
+    return rows
+
+
+def _whole_if_so(value: float) -> float:
+    return int(value) if float(value).is_integer() and abs(value) < 2**53 else value
+
+
+def _component_dict(component: Component) -> dict[str, Any]:
+    found: dict[str, Any] = {
+        "family": component.family,
+        "name": component.name,
+        "weight": component.weight,
+    }
+    for parameter, value in component.settings():
+        assert isinstance(value, float)
+        found[parameter.name] = int(value) if parameter.role == "shift" else finite(value)
+    return found | ({"around": component.around} if component.around else {})
+
+
+def _estimate_dict(row: Estimate) -> dict[str, Any]:
+    found: dict[str, Any] = {
+        "component": row.component,
+        "term": row.term,
+        "estimate": finite(row.estimate),
+        "label": row.label,
+        "se": finite(row.se),
+        "lower": finite(row.lower),
+        "upper": finite(row.upper),
+        "fixed": row.fixed,
+        "note": row.note,
+    }
+    return found if row.plausible is None else found | {"plausible": list(row.plausible)}
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class SavedFit(Predictor):
+    """A fit without its data, from `load`. It predicts, simulates and starts a refit."""
+
+    _asked: Model
+    _known: Mixture
+
+    @property
+    def model(self) -> Model:
+        """The model as it was asked for."""
+        return self._asked
+
+    @property
+    def _mixture(self) -> Mixture:
+        return self._known
+
+    def __repr__(self) -> str:
+        return f"<saved fit: {self._known.model}>"
+
+    def _as_sample(self, data: Any) -> Sample:
+        axis = self._known.axis
+        if isinstance(data, Sample):
+            return data
+        if data is None:
+            raise InputError(
+                "A saved fit holds no data. Pass the values whose memberships you want."
+            )
+        if axis.period is None:
+            return counts(data)
+        if axis.cycle is not None and to_numeric(data) is None:
+            return times(data, cycle=axis.cycle, window="cycle")
+        return angles(data, unit=axis.unit, period=axis.period, resolution=0)
+
+
+def load(source: PathLike | Mapping[str, Any]) -> SavedFit:
+    """A saved result as a model: a JSON file from `peakmix fit --json`, or `Fit.to_dict()`.
+
+    Of the list that groups or a comparison give, pass one item.
+
+    >>> import peakmix as pm
+    >>> saved = pm.load(pm.fit(pm.counts([1, 2, 3]), "poisson").to_dict())
+    >>> saved.model, round(saved.components[0].rate, 6)
+    (poisson, 2.0)
+    """
+    try:
+        saved = source if isinstance(source, Mapping) else json.loads(Path(source).read_bytes())
+        if isinstance(saved, list):
+            raise InputError(
+                f"{source} holds a list of fits. Read it with json, and load one of them."
+            )
+        if saved["format"] != FORMAT:
+            raise InputError(
+                f"The result has format {saved['format']!r}. Upgrade peakmix to load it."
+            )
+        return SavedFit(as_model(saved["model"]), _mixture(saved))
+    except InputError:
+        raise
+    except OSError as error:
+        raise InputError(f"{source} cannot be read: {error.strerror}.") from None
+    except (KeyError, TypeError, ValueError, AttributeError) as error:
+        raise InputError(f"This is not a fit that peakmix saved ({error!r}).") from None
+
+
+def _mixture(saved: Mapping[str, Any]) -> Mixture:
+    components = []
+    for each in saved["components"]:
+        family = FAMILIES[each["family"]]
+        values = {
+            p.name: math.inf if each[p.name] is None else each[p.name] for p in family.parameters
+        }
+        components.append(
+            family(
+                weight=each["weight"], name=each.get("name"), around=each.get("around"), **values
+            )
+        )
+    data = saved["data"]
+    period = data["period"] and float(data["period"])
+    axis = Axis(
+        data["kind"], data["unit"], period, data.get("cycle"), data.get("about_target", False)
+    )
+    window, offsets = data.get("count_window"), saved.get("nontarget_offsets")
+    return Mixture(
+        as_model(Model(tuple(components))),
+        axis,
+        window and (float(window[0]), math.inf if window[1] is None else float(window[1])),
+        offsets and (np.array(offsets[0], float), np.array(offsets[1], float)),
+    )

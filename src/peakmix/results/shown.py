@@ -1,0 +1,72 @@
+"""What every result can do with its page."""
+
+from abc import ABC, abstractmethod
+from typing import TYPE_CHECKING, Unpack
+
+from peakmix.display.document import Document
+from peakmix.display.text import as_text
+from peakmix.engine.fitted import Fitted
+from peakmix.files import PathLike, check_plot_path, writing
+from peakmix.results.options import Options
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+    from matplotlib.figure import Figure
+
+    from peakmix.display.html import Captioned
+
+
+class Shown(ABC):
+    @abstractmethod
+    def _page(self, options: Options) -> Document: ...
+
+    @abstractmethod
+    def _figures(self, first_only: bool) -> list["Captioned"]: ...
+
+    @abstractmethod
+    def _call(self) -> str:
+        """The library call that gives this result."""
+
+    def _charted(self) -> Fitted | None:
+        return None
+
+    def summary(self, **options: Unpack[Options]) -> str:
+        """What `print` shows. The options are those of `Fit.estimates`.
+
+        >>> import peakmix as pm
+        >>> pm.fit(pm.counts([1, 2, 3]), "poisson").summary(level=0.9).splitlines()[0]
+        'One group: mean 2 (90% interval 0.9398 to 3.658).'
+        """
+        return as_text(self._page(options), self._charted())
+
+    def report(
+        self, path: PathLike, *, command: str | None = None, **options: Unpack[Options]
+    ) -> None:
+        """Write one self-contained HTML file. It ends with `command`, to say how it was made.
+
+        >>> import peakmix as pm
+        >>> pm.fit(pm.counts([1, 2, 3]), "poisson").report("fit.html")
+        """
+        from peakmix.display.html import as_html
+
+        given = "".join(f", {k}={v!r}" for k, v in options.items() if k != "executor")
+        command = command or f"peakmix.{self._call()}.report(path{given})"
+        page = as_html(self._page(options), self._figures(False), command)
+        with writing(path) as stream:
+            stream.write(page.encode())
+
+    def __repr__(self) -> str:
+        return self.summary()
+
+    def _repr_html_(self) -> str:
+        from peakmix.display.html import as_html
+
+        return as_html(self._page({}), self._figures(True))
+
+
+def save_plot(drawn: "Figure | Axes", path: PathLike | None) -> None:
+    if path is not None:
+        from peakmix.display.plots.style import save
+
+        check_plot_path(path)
+        save(drawn, path)
