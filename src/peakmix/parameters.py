@@ -51,7 +51,7 @@ class Parameter:
     stationary: float | None = None  # the score always vanishes here, maximum or not
 
 
-def _is_share(value: float) -> bool:
+def is_share(value: float) -> bool:
     return 0 <= value <= 1
 
 
@@ -71,7 +71,7 @@ def _is_scale(value: float) -> bool:
     return 0 < value < math.inf
 
 
-WEIGHT = Parameter("weight", "weight", "from 0 to 1", _is_share, 0.0, 1.0, at_upper="is 1")
+WEIGHT = Parameter("weight", "weight", "from 0 to 1", is_share, 0.0, 1.0, at_upper="is 1")
 SHIFT = Parameter("shift", "shift", "a whole number", _is_whole)
 
 

@@ -80,6 +80,8 @@ class TimeTable:
             kind = "given" if kind == "given" else "data"
         if kind == "given":
             extent = read_window(window, stamps, step, extent, stamps.repeats or own_cycle)
+            if is_series and not stamps.repeats:
+                extent = _at_whole_periods(extent, start, end)
         elif kind == "cycle":
             extent = extent.whole_cycles(own_cycle)
         if stamps.repeats and (early := np.maximum(end, start + 1) <= extent.start).any():
@@ -283,6 +285,20 @@ def _distinct(stamps: Stamps) -> tuple[Times, Ints]:
     if stamps.repeats == "week":
         at = (at - 4 * DAY) % LENGTH["week"] + 4 * DAY
     return np.unique(at, return_inverse=True)
+
+
+def _at_whole_periods(window: Window, start: Times, end: Times) -> Window:
+    """Where rows go on past the window, a period that it cuts was watched whole: in or out."""
+    ends = []
+    for cut, goes_on in (
+        (window.start, end[0] <= window.start),
+        (window.end, start[-1] >= window.end),
+    ):
+        period = max(int(start.searchsorted(cut)) - 1, 0)
+        first, last = int(start[period]), int(end[period])
+        is_cut = goes_on and first < cut < last
+        ends.append((first if cut - first <= last - cut else last) if is_cut else cut)
+    return Window(*ends) if ends[0] < ends[1] else window
 
 
 def _stand_in_cycle(extent: Window, cycle: Cycle) -> Window:

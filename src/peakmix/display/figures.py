@@ -11,8 +11,9 @@ _SHARES = ("weight", "share_above_trough", "overlap")
 def percent(share: float) -> str:
     if not math.isfinite(share):
         return figure(share)
-    decimals = 1 if share in (0, 1) or 0.001 <= share <= 0.999 else 3
-    return f"{100 * share:.{decimals}f}%" if not 0 < share < 1e-5 else f"{100 * share:.1g}%"
+    if 0.9995 <= share < 1 - 1e-9:
+        return ">99.9%"
+    return f"{100 * share:.2g}%" if 1e-9 < share < 0.001 else f"{100 * share:.1f}%"
 
 
 def fixed_point(value: float, decimals: int = 2) -> str:

@@ -39,7 +39,6 @@ _METHODS = {
     "profile": "Intervals are by profile likelihood.",
     "wald": "Intervals are from standard errors (Wald).",
     "bootstrap": "Intervals are by bootstrap.",
-    "cycles": "Intervals are from whole cycles.",
 }
 _VERDICTS = {
     "chi-squared": ("the data depart from the model", "no sign of misfit"),
@@ -116,7 +115,7 @@ def groups_page(
     for key, each in groups.items():
         if isinstance(each, str):
             rows.append([*key, "refused"])
-            remarks.setdefault(each, []).append(" ".join(key))
+            remarks.setdefault(each, []).append("/".join(key))
             continue
         fitted = each.fitted
         cells = [_cell(fitted, each.estimates.find(*term)) for term in columns.values()]
@@ -124,7 +123,7 @@ def groups_page(
             [*key, f"{fitted.sample.n:,.12g}", *[str(fitted.model)] * (len(models) > 1), *cells]
         )
         for note in fitted.solution.notes:
-            remarks.setdefault(note, []).append(" ".join(key))
+            remarks.setdefault(note, []).append("/".join(key))
     headers = [*by, "n", *["model"] * (len(models) > 1), *columns]
     notes = list(dict.fromkeys(_interval_method(each.estimates) for each in fits.values()))
     notes += _common([each.estimates.notes for each in fits.values()])
@@ -280,6 +279,9 @@ def _worth_showing(fitted: Fitted, estimates: Estimates) -> list[Estimate]:
             family = families[row.component]
             own = ["weight", *(each.name for each in family.parameters)]
             repeats = ["variance"] + ["peak", "mean"] * getattr(family, "symmetric", False)
+            if fitted.model.terms[row.component].around == "opposite":
+                # Its place as written is half a cycle from its peak.
+                own, repeats = [name for name in own if name != "mu"], ["mu", "mean", "variance"]
             repeats += ["mean"] * (own == ["weight", "rate"])
             wanted = row.term in own or row.term not in repeats
             wanted &= row.term == "weight" or fitted.mixture.model.terms[row.component].weight != 0
@@ -358,7 +360,7 @@ def _common(notes: Sequence[Sequence[str]]) -> list[str]:
 
 
 def _some(names: list[str]) -> str:
-    return "; ".join(names[:8]) + (f" and {len(names) - 8:,} more" if names[8:] else "")
+    return ", ".join(names[:8]) + (f" and {len(names) - 8:,} more" if names[8:] else "")
 
 
 def _reading_section(samples: Sequence[Sample], every: bool = False) -> Section:

@@ -1,6 +1,7 @@
 """Labelling interchangeable components: by position, or to match another fit's."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 import numpy as np
 
@@ -10,6 +11,7 @@ from peakmix.engine.layout import Layout
 
 def in_order(layout: Layout, states: Floats) -> Floats:
     """States with interchangeable components sorted by position, any with no weight last."""
+    states = _heavier_end_first(layout, states)
     if len(set(layout.kinds)) == len(layout.kinds):
         return states
     position = layout.moments(states)[0]
@@ -20,6 +22,24 @@ def in_order(layout: Layout, states: Floats) -> Floats:
     for alike, slots in _interchangeable(layout):
         ordered[:, slots] = states[rows, slots[position[:, alike].argsort(axis=1, kind="stable")]]
     return ordered
+
+
+def _heavier_end_first(layout: Layout, states: Floats) -> Floats:
+    """Twin peaks on one axis are the same if they trade places and the axis is turned round."""
+    terms = layout.model.terms
+    for slot in (
+        np.flatnonzero(layout.estimated("location")) if any(t.around for t in terms) else ()
+    ):
+        pair = np.flatnonzero(layout.uses[:, slot])
+        if len(pair) != 2 or replace(terms[pair[0]], around="opposite") != terms[pair[1]]:
+            continue
+        slots = np.array([[*layout.slots[k], layout.weight_slots[k]] for k in pair])
+        lead = layout.weights(states)[:, pair] @ [1.0, -1.0]
+        turned = states.copy()
+        turned[:, slots] = states[:, slots[::-1]]
+        turned[:, slot] += np.pi
+        states = np.where((lead < 0)[:, None], turned, states)
+    return states
 
 
 def matching(layout: Layout, states: Floats, reference: Floats) -> Ints:

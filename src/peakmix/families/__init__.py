@@ -1,6 +1,7 @@
 """The families. Each is one file, and is known to model strings once it is imported here."""
 
 from peakmix.families.base import FAMILIES, CountFamily, CycleFamily, Family
+from peakmix.families.kato_jones import KatoJones
 from peakmix.families.negative_binomial import NegativeBinomial
 from peakmix.families.poisson import Poisson
 from peakmix.families.shifted import ShiftedNegativeBinomial, ShiftedPoisson
@@ -16,6 +17,7 @@ __all__ = [
     "CountFamily",
     "CycleFamily",
     "Family",
+    "KatoJones",
     "NegativeBinomial",
     "Poisson",
     "ShiftedNegativeBinomial",

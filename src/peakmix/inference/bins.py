@@ -128,7 +128,10 @@ class ArcBins(CycleBins):
     def __init__(self, fitted: Fitted, cells: CycleCells) -> None:
         super().__init__(fitted)
         self.n = cells.weights.sum()
-        opens, closes = cells.centre - cells.width / 2, cells.centre + cells.width / 2
+        # Trials with different non-targets may share an arc.
+        first = np.unique(cells.centre.round(9), return_index=True)[1]
+        centre, width = cells.centre[first], cells.width[first]
+        opens, closes = centre - width / 2, centre + width / 2
         gaps = np.append(opens[1:], opens[0] + TAU) - closes
         usual = float(np.median(cells.width))
         self.natural = bool(cells.width.min() > TAU / 20_000 and gaps.min() > -0.02 * usual)

@@ -18,6 +18,10 @@ class Candidates:
     ladders: tuple[Ladder, ...]
     most_parameters: float = float("inf")
 
+    @property
+    def grows(self) -> bool:
+        return any(len(each) > 1 for each in self.ladders)
+
 
 def default_candidates(sample: Sample) -> Candidates:
     cells = sample.cells

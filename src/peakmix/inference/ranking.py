@@ -114,6 +114,11 @@ class _Contest:
                 "A score includes a charge for any very narrow peak, and for a skew that runs to "
                 "its limit, as chance alone can produce these."
             )
+        if self.candidates.grows and names[0].startswith(f"{MOST_PEAKS}*"):
+            notes.append(
+                f"No more than {MOST_PEAKS} peaks were tried. With this many cases, extra ones may "
+                "only be tracing a shape that the family does not have."
+            )
         entries = tuple(
             Ranked(Fitted(self.sample, self.solutions[name]), name, scores[name], delta, weight)
             for name, delta, weight in zip(names, deltas.tolist(), weights.tolist(), strict=True)

@@ -23,7 +23,7 @@ def pp(ax: Axes, fitted: Fitted) -> None:
     bins = bins_of(fitted)
     seen = (bins.observed > 0) | (len(bins.start) <= 60)
     expected, observed = (
-        each.cumsum()[seen] / each.sum() for each in (bins.expected, bins.observed)
+        (each.cumsum() - each / 2)[seen] / each.sum() for each in (bins.expected, bins.observed)
     )
     ax.plot([0, 1], [0, 1], color=BAR_EDGE, linewidth=0.8)
     ax.scatter(

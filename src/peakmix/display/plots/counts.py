@@ -7,8 +7,16 @@ import numpy as np
 from matplotlib.axes import Axes
 
 from peakmix.display.bars import Bars, bars_of
-from peakmix.display.pages import component_title
-from peakmix.display.plots.style import BAR, BAR_EDGE, INK, frame, legend, line_style, whole_ticks
+from peakmix.display.plots.style import (
+    BAR,
+    BAR_EDGE,
+    INK,
+    component_label,
+    frame,
+    legend,
+    line_style,
+    whole_ticks,
+)
 from peakmix.engine.fitted import Fitted
 from peakmix.errors import InputError
 from peakmix.inference.limits import quantile
@@ -47,7 +55,7 @@ def histogram(ax: Axes, fitted: Fitted, rivals: Rivals = (), small: bool = False
         lines.append((own, own.expected, name, line_style(index)))
     present = np.flatnonzero(bars.parts.any(axis=1)).tolist()
     if not rivals and len(present) > 1:
-        lines += [(bars, bars.parts[k], component_title(fitted, k), line_style(k)) for k in present]
+        lines += [(bars, bars.parts[k], component_label(fitted, k), line_style(k)) for k in present]
     for own, cases, label, style in lines:
         entries.append((ax.plot(own.middle, cases * own.per_case, **style, **marker)[0], label))
     count_axis(ax, bars, "Cases" if (bars.per_case == 1).all() else "Cases per count")
@@ -90,7 +98,7 @@ def shifts(ax: Axes, fitted: Fitted) -> None:
     for slot, (values, fall) in shift_profiles(fitted.solution, 3 * drop).items():
         owner = int(layout.uses[:, slot].argmax())
         (line,) = ax.plot(values, -fall, marker="o", markersize=4, **line_style(owner))
-        entries.append((line, component_title(fitted, owner)))
+        entries.append((line, component_label(fitted, owner)))
     entries.append((ax.axhline(-drop, color=BAR_EDGE, linewidth=0.8), "Limit of the 95% set"))
     frame(ax, "Shift", "Log-likelihood, from its maximum")
     whole_ticks(ax)

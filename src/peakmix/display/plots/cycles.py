@@ -11,13 +11,13 @@ from matplotlib.projections.polar import PolarAxes
 
 from peakmix.arrays import TAU, Floats
 from peakmix.display.bars import bars_of
-from peakmix.display.pages import component_title
 from peakmix.display.plots.style import (
     BAR,
     BAR_EDGE,
     COLOURS,
     INK,
     axis_title,
+    component_label,
     cycle_ticks,
     frame,
     legend,
@@ -61,7 +61,7 @@ def _curves(
         curves.append((own, rival.mixture.pdf(own), name, line_style(index)))
     present = np.flatnonzero(parts.any(axis=1)).tolist()
     if not rivals and len(present) > 1:
-        curves += [(x, parts[k], component_title(fitted, k), line_style(k)) for k in present]
+        curves += [(x, parts[k], component_label(fitted, k), line_style(k)) for k in present]
     return curves
 
 
@@ -84,6 +84,11 @@ def histogram(
     entries: list[tuple[Any, str]] = [(drawn, "Data")]
     for x, y, label, style in _curves(fitted, rivals, low, high):
         entries.append((ax.plot(x, y, **style)[0], label))
+    opens, closes = np.append(low, bars.right), np.append(bars.left, high)
+    unwatched = closes - opens > 0.9 * np.median(bars.right - bars.left)
+    for count, (start, end) in enumerate(zip(opens[unwatched], closes[unwatched], strict=True)):
+        span = ax.axvspan(start, end, facecolor="none", edgecolor=BAR, hatch="///", linewidth=0)
+        entries += [] if count else [(span, "Not watched")]
     frame(ax, axis_title(axis), density_title(fitted))
     cycle_ticks(ax, axis, low, high, (3 if axis.cycle == "year" else 2) if small else 1)
     if not small:
@@ -150,7 +155,7 @@ def rose(ax: Axes, fitted: Fitted, rivals: Rivals = ()) -> None:
     offset = {"year": 15.2, "week": 0.5}.get(axis.cycle or "", 0.0)
     ax.set_xticks((np.array(ticks) + offset) / unit % TAU, labels)
     ax.set(xlim=(0, TAU), ylim=(0, 1.05 + 0.035 * dots.max()), yticks=[])
-    ax.grid(visible=not offset, color="#E6E6E6", linewidth=0.5)
+    ax.grid(color="#E6E6E6", linewidth=0.5)
     ax.set_axisbelow(True)
     ax.spines["polar"].set_visible(False)
     legend(ax, entries, loc="upper left", bbox_to_anchor=(1.06, 1.0))

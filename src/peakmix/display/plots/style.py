@@ -1,5 +1,6 @@
 """The look that every figure shares, and saving one."""
 
+import re
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -11,11 +12,12 @@ import matplotlib as mpl
 from matplotlib import font_manager
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.ticker import FuncFormatter, MaxNLocator
+from matplotlib.ticker import Formatter, MaxNLocator
 
 from peakmix.data.axis import Axis
 from peakmix.display.document import harmless
 from peakmix.display.text import ticks_within
+from peakmix.engine.fitted import Fitted
 from peakmix.files import PathLike, writing
 
 # Okabe and Ito's colours, which stay apart under the common kinds of colour blindness.
@@ -31,6 +33,7 @@ _OTHER_SCRIPTS = (
     "AppleGothic",
     "Arial Unicode MS",
 )
+_SURNAMES = ("Cauchy", "Jones", "Kato", "Mises", "Poisson")
 _FORMATS = {"png": None, "svg": {"Date": None}, "pdf": {"CreationDate": None}}
 
 
@@ -97,14 +100,14 @@ def line_style(index: int, solid: bool = False) -> dict[str, Any]:
 def frame(ax: Axes, x_label: str, y_label: str) -> None:
     ax.set(xlabel=x_label, ylabel=y_label)
     ax.spines[["top", "right"]].set_visible(False)
-    ax.yaxis.set_major_formatter(FuncFormatter(_tick))
+    ax.yaxis.set_major_formatter(_Even())
 
 
 def whole_ticks(ax: Axes) -> None:
     ax.xaxis.set_major_locator(
         MaxNLocator("auto", integer=True, steps=[1, 2, 5, 10], min_n_ticks=1)
     )
-    ax.xaxis.set_major_formatter(FuncFormatter(_tick))
+    ax.xaxis.set_major_formatter(_Even())
 
 
 def legend(ax: Axes, entries: list[tuple[Any, str]], **where: Any) -> None:
@@ -155,8 +158,25 @@ def axis_title(axis: Axis) -> str:
     return name + (f" ({axis.unit})" if axis.unit not in ("degrees", None) and not is_clock else "")
 
 
-def _tick(value: float, _: int | None) -> str:
-    for size, mark in ((1e9, " bn"), (1e6, " M")):
-        if abs(value) >= size and round(value / size, 3) * size == value:
-            return f"{value / size:g}{mark}"
-    return f"{value:,.10g}".replace("-", "−")
+def component_label(fitted: Fitted, index: int) -> str:
+    """As a journal would print it: "von Mises 2"."""
+    terms = fitted.model.terms
+    words = re.sub("(?<=.)(?=[A-Z])", " ", type(terms[index]).__name__).split()
+    family = " ".join(w if w in _SURNAMES else w.lower() for w in words)
+    is_alone = sum(each.family == terms[index].family for each in terms) == 1
+    return terms[index].name or (family if is_alone else f"{family} {index + 1}")
+
+
+class _Even(Formatter):
+    """Ticks with the same number of decimals, and thousands set apart."""
+
+    def __call__(self, x: float, pos: int | None = None) -> str:
+        return f"{x:,.10g}"
+
+    def format_ticks(self, values: list[float]) -> list[str]:
+        largest = max(map(abs, values), default=0)
+        size, mark = (1e6, " M") if largest >= 2e6 else (1.0, "")
+        scaled = [value / size for value in values]
+        exact = (d for d in range(12) if all(abs(round(x, d) - x) < 1e-6 * 10**-d for x in scaled))
+        decimals = next(exact, 6)
+        return [f"{x:,.{decimals}f}{mark}".replace("-", "−") if x else "0" for x in scaled]

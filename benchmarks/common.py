@@ -1,0 +1,59 @@
+"""What the benchmarks share: options, workers and tables."""
+
+import argparse
+import multiprocessing
+import platform
+import time
+from concurrent.futures import ProcessPoolExecutor
+
+
+def parse(description, parts, replicates=None):
+    parser = argparse.ArgumentParser(description=description)
+    parser.add_argument("parts", nargs="*", help=f"any of: {', '.join(parts)} (default: all)")
+    parser.add_argument("--seed", type=int, default=0)
+    if replicates:
+        parser.add_argument("--replicates", type=int, default=replicates)
+    options = parser.parse_args()
+    if unknown := set(options.parts) - set(parts):
+        parser.error(f"unknown part: {', '.join(unknown)}")
+    options.parts = options.parts or list(parts)
+    return options
+
+
+def workers(count=None):
+    return ProcessPoolExecutor(count, multiprocessing.get_context("spawn"))
+
+
+def best_time(call, budget=0.6):
+    """The shortest of as many runs as fit the budget, after one to warm up; and the result."""
+    times = []
+    while len(times) < 2 or (sum(times) < budget and len(times) < 60):
+        start = time.perf_counter()
+        result = call()
+        times.append(time.perf_counter() - start)
+        if times[0] > 5:
+            break
+    return min(times), result
+
+
+def duration(seconds):
+    return f"{seconds:.3g} s" if seconds >= 1 else f"{1e3 * seconds:.3g} ms"
+
+
+def markdown(headers, rows):
+    lines = [headers, ["---"] * len(headers), *rows]
+    return "\n".join("| " + " | ".join(map(str, line)) + " |" for line in lines)
+
+
+def print_table(headers, rows):
+    """Rows are printed as they come, since some take a while."""
+    print("\n" + markdown(headers, []), flush=True)
+    for row in rows:
+        print("| " + " | ".join(map(str, row)) + " |", flush=True)
+
+
+def machine():
+    return (
+        f"{platform.machine()}, {multiprocessing.cpu_count()} cores, Python "
+        f"{platform.python_version()}"
+    )
