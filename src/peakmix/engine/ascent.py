@@ -11,6 +11,7 @@ from peakmix.engine.likelihood import IMPOSSIBLE, chunks
 from peakmix.engine.moments import moment_step
 from peakmix.engine.newton import GiveUp, climb
 from peakmix.engine.problem import Members, Problem
+from peakmix.engine.starts import cover
 from peakmix.engine.tether import Tether
 from peakmix.parameters import NARROWEST
 
@@ -42,6 +43,7 @@ def explore(
             start = np.concatenate(
                 [moment_step(layout, e.grid, e.states, e.responsibilities(), reseed) for e in steps]
             )
+            start = cover(problem, rows, start) if reseed else start
         give_up = _pause_rule(layout, level, None if bar is None else bar[rows])
         result = climb(
             layout,

@@ -19,8 +19,11 @@ class CountGrids:
 
     floor = 0.0
 
-    def __init__(self, samples: Sequence[CountCells], exposure: float, merge: bool = True) -> None:
+    def __init__(
+        self, samples: Sequence[CountCells], exposure: float, merge: bool, each_truncated: bool
+    ) -> None:
         self.samples = samples
+        self._each_truncated = each_truncated
         self._exposure = exposure
         self._merge = merge and max(len(each.first) for each in samples) > _LONG_TABLE
 
@@ -33,7 +36,7 @@ class CountGrids:
 
     @cached_property
     def _rough(self) -> Grid:
-        return self._build([_shorten(each) for each in self.samples], merged=True)
+        return self._build([shortened(each, _BINS) for each in self.samples], merged=True)
 
     def _build(self, samples: Sequence[CountCells], merged: bool) -> Grid:
         # Single counts come first and classes after them, each padded to the longest.
@@ -73,23 +76,24 @@ class CountGrids:
             window_of=window_of,
             last=high if last is None else np.hstack([np.minimum(last, high[:, :1]), high]),
             exposure=exposure,
+            each_truncated=self._each_truncated,
         )
         return grid.with_weights(weights)
 
 
-def _shorten(cells: CountCells) -> CountCells:
+def shortened(cells: CountCells, bins: int) -> CountCells:
     """Merge neighbouring counts, or with exposure, the neighbouring exposures of each count."""
     single = cells.first == cells.last
-    if single.sum() <= _LONG_TABLE:
+    if single.sum() <= 6 * bins:
         return cells
     values, weights, exposure = cells.first[single], cells.weights[single], None
     if cells.exposure is None:
-        values, weights, _ = _merge(values, weights, _runs(values, weights))
+        values, weights, _ = _merge(values, weights, _runs(values, weights, bins))
     else:
         log_exposure = np.log(cells.exposure[single])
         order = np.lexsort((log_exposure, values))
         values, weights, log_exposure = values[order], weights[order], log_exposure[order]
-        changes = (np.diff(values) > 0) | (np.diff(np.floor(2 * log_exposure)) != 0)
+        changes = (np.diff(values) > 0) | (np.diff(np.floor(bins / 24 * log_exposure)) != 0)
         starts = np.flatnonzero(np.concatenate([[True], changes]))
         log_exposure, weights, run = _merge(log_exposure, weights, starts)
         values = values[starts][run]
@@ -103,14 +107,14 @@ def _shorten(cells: CountCells) -> CountCells:
     )
 
 
-def _runs(values: Floats, weights: Floats) -> Ints:
+def _runs(values: Floats, weights: Floats, bins: int) -> Ints:
     """Where runs start: each is light, short and free of wide gaps, and the two ends stay exact."""
     size = len(values)
     total = weights.cumsum()
-    by_weight = np.searchsorted(total, np.linspace(0, total[-1], _BINS, endpoint=False))
-    from_ends = np.geomspace(2, size / 2, _BINS // 2).astype(np.intp)
-    by_rank = np.linspace(0, size, _BINS // 2, endpoint=False).astype(np.intp)
-    by_gap = np.argpartition(np.diff(values), -16)[-16:] + 1
+    by_weight = np.searchsorted(total, np.linspace(0, total[-1], bins, endpoint=False))
+    from_ends = np.geomspace(2, size / 2, bins // 2).astype(np.intp)
+    by_rank = np.linspace(0, size, bins // 2, endpoint=False).astype(np.intp)
+    by_gap = np.argpartition(np.diff(values), -bins // 3)[-bins // 3 :] + 1
     return np.unique(np.concatenate([by_weight, from_ends, size - from_ends, by_rank, by_gap]))
 
 

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from functools import cache
+from functools import cache, cached_property
 
 import numpy as np
 
@@ -12,6 +12,7 @@ from peakmix.data.moments import bin_moments, two_point_rule
 from peakmix.engine.grid import Grid, padded
 
 _BINS_PER_DETAIL = 32  # of a precise grid; each value's error is then about 1e-10
+CONDENSED_BINS = 2048
 _MOST_WINDOW_BINS = 2**15
 
 
@@ -44,7 +45,19 @@ class CycleGrids:
 
     def merged(self, detail: float) -> list[CycleCells]:
         """The fewest cells that serve a precise grid."""
-        return [_merged(each, self._bins(detail, True)) for each in self.samples]
+        return self._merged(self._bins(detail, True))
+
+    @cached_property
+    def condensed(self) -> list[CycleCells]:
+        """Very many cells, merged once, so that coarser grids need not pass over them all."""
+        is_long = [len(each.centre) > 2 * CONDENSED_BINS for each in self.samples]
+        return [
+            _merged(c, CONDENSED_BINS * long) for c, long in zip(self.samples, is_long, strict=True)
+        ]
+
+    def _merged(self, bins: int) -> list[CycleCells]:
+        source = self.condensed if 0 < bins < CONDENSED_BINS else self.samples
+        return [_merged(each, bins) for each in source]
 
     def _bins(self, detail: float, precise: bool) -> int:
         """How many arcs to merge the cells into, or 0 to leave them."""
@@ -54,7 +67,7 @@ class CycleGrids:
         return bins if mergeable and self._most_cells > 2 * bins else 0
 
     def _build(self, bins: int, order: int, detail: float, precise: bool) -> Grid:
-        merged = [_merged(each, bins) for each in self.samples]
+        merged = self._merged(bins)
         centres, widths = [each.centre for each in merged], [each.width for each in merged]
         x, observed = padded(centres), padded([each.weights for each in merged], 0.0)
         count, cells_each = x.shape
@@ -97,10 +110,11 @@ def _merged(cells: CycleCells, bins: int) -> CycleCells:
 
 
 def merge_points(points: Floats, weights: Floats, bins: int) -> tuple[Floats, Floats]:
-    """At most two points for each of `bins` equal arcs, with the same first three moments."""
+    """Points from 0 to 2π, as at most two in each of `bins` arcs, with the same three moments."""
     position = points * (bins / TAU)
-    whole = np.floor(position)
-    moments = bin_moments(whole.astype(np.intp) % bins, position - whole, weights, bins)
+    index = np.minimum(position.astype(np.intp), bins - 1)
+    position -= index
+    moments = bin_moments(index, position, weights, bins)
     offsets, merged = two_point_rule(moments)
     offsets += np.arange(bins)[:, None]
     used = merged > 0

@@ -14,6 +14,7 @@ from peakmix.engine.solution import Method, Solution, Status
 from peakmix.parameters import NARROWEST
 
 _UNBOUNDED_SHAPE = 1e3
+_LEAST_SEEN = 1e-3
 
 
 def describe(
@@ -46,9 +47,11 @@ def describe(
     )
     on_bound = ((low | high) & ~idle) | edge | narrowed
     unidentified = idle | edge | narrowed | adrift
+    hidden, seen = _out_of_sight(problem, states)
+    unidentified |= hidden.any(axis=1, keepdims=True)
     price = narrow_peaks(problem, states)[1].sum(axis=1) + _shift_prices(problem, best)
     exact = problem.grids.floor == 0
-    unusual = on_bound.any(axis=1) | (best.promise > 0)
+    unusual = on_bound.any(axis=1) | (best.promise > 0) | hidden.any(axis=1)
 
     solutions = []
     for i, cells in enumerate(problem.samples):
@@ -60,10 +63,11 @@ def describe(
             notes += _bounds(layout, plain, low[i])
             notes += [_edge_note(layout, slot) for slot in np.flatnonzero(edge[i]).tolist()]
             notes += [_pinch_note(layout, k, exact) for k in np.flatnonzero(pinched[i]).tolist()]
+            notes += [_hidden_note(layout, hidden[i], seen[i])] if hidden[i].any() else []
             status = "boundary"
             if exact and pinched[i].any():
                 status = "degenerate"
-            elif best.promise[i] > 0 and not (edge[i].any() or pinched[i].any()):
+            elif best.promise[i] > 0 and not (edge[i].any() or (pinched | hidden)[i].any()):
                 status = "unconverged"
                 notes.append(_unconverged_note(method))
         if spikes is not None and spikes[i] > best.loglik[i] + 5 and status != "degenerate":
@@ -116,6 +120,17 @@ def _pinched(problem: Problem, best: Members) -> Bools:
     return pinched
 
 
+def _out_of_sight(problem: Problem, states: Floats) -> tuple[Bools, Floats]:
+    """(member, component): whether a window hides nearly all of it; its share of the cases seen."""
+    weights = problem.layout.weights(states)
+    if getattr(problem.samples[0], "window", None) is None or not problem.layout.n_weights:
+        return np.zeros(weights.shape, bool), weights
+    log_seen = problem.log_seen(states)
+    shares = weights * np.exp(log_seen)
+    shares /= shares.sum(axis=1, keepdims=True)
+    return (log_seen < np.log(_LEAST_SEEN)) & (shares > 0), shares
+
+
 def _shift_prices(problem: Problem, best: Members) -> Floats:
     """A few counts can always be picked out by a shift: charge for narrowness, as for a spike."""
     layout = problem.layout
@@ -156,6 +171,14 @@ def _edge_note(layout: Layout, slot: int) -> str:
     return (
         f"The {name} of {_owner(layout, slot)} is not identified: the likelihood keeps rising as "
         f"the peak becomes one-sided. Report its mean direction, not its {name} or location."
+    )
+
+
+def _hidden_note(layout: Layout, hidden: Bools, seen: Floats) -> str:
+    return (
+        f"Nearly all of {component_name(layout, int(hidden.argmax()))} lies outside the window, so "
+        "the weights and the number unseen are not identified. Of the cases seen, the components "
+        f"hold {', '.join(f'{share:.1%}' for share in seen)}. Narrow the window or use fewer."
     )
 
 

@@ -5,21 +5,19 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from peakmix.arrays import TAU, Floats, Ints
-from peakmix.data.cells import CycleCells
-from peakmix.engine.cycle_grids import merge_points, watch_profile
+from peakmix.engine.cycle_grids import CONDENSED_BINS, CycleGrids, watch_profile
 from peakmix.engine.grid import Grid
 from peakmix.engine.layout import Layout, layout_of
 from peakmix.engine.likelihood import chunks, evaluate
 from peakmix.engine.moments import set_moments
 from peakmix.engine.problem import Problem
-from peakmix.engine.starts import quantiles
+from peakmix.engine.starts import observed_values, quantiles
 from peakmix.families import VonMises
 from peakmix.model import Model
 
 _CYCLE_MEANS = np.arange(24) * (TAU / 24)
 _CYCLE_SDS = np.array([0.17, 0.4, 1.0])
 _COUNT_LEVELS = np.array([0.0, 0.01, 0.05, 0.15, 0.3, 0.5, 0.7, 0.85, 0.95, 0.99, 0.999, 1.0])
-_NARROW_BINS = 2048
 
 
 @dataclass(frozen=True, eq=False)
@@ -85,9 +83,7 @@ def _candidates(layout: Layout, grid: Grid, states: Floats) -> tuple[Floats, Flo
     if layout.circular:
         mean, sd = np.broadcast_to(_CYCLE_MEANS, (len(states), 24)), _CYCLE_SDS[None, None]
     else:
-        distinct = replace(grid, weights=(grid.weights > 0).astype(float))
-        levels = np.linspace(0.04, 0.96, 12)
-        mean = np.sort(np.hstack([quantiles(grid, _COUNT_LEVELS), quantiles(distinct, levels)]))
+        mean = np.sort(np.hstack([quantiles(grid, _COUNT_LEVELS), count_places(grid)]))
         mean = np.broadcast_to(mean, (len(states), mean.shape[1]))
         sd = np.ones((1, 1, 1))
         if _probe(layout).n_estimated > 1:
@@ -97,18 +93,27 @@ def _candidates(layout: Layout, grid: Grid, states: Floats) -> tuple[Floats, Flo
     return np.broadcast_to(mean[:, :, None], shape), np.broadcast_to(sd, shape)
 
 
+def count_places(grid: Grid) -> Floats:
+    """(sample, place): means spread over the distinct counts, and any that no count is near."""
+    distinct = replace(grid, weights=(grid.weights > 0).astype(float))
+    places = quantiles(distinct, np.linspace(0.04, 1, 12))
+    if grid.exposure is None and grid.window_of is None:
+        return places
+    mean = np.vecdot(observed_values(grid), grid.observed) / grid.observed.sum(axis=1)
+    return np.hstack([places, np.outer(mean, [0.003, 0.4, 1.0, 2.5])])
+
+
 def narrow_gap(problem: Problem, sample: int, state: Floats) -> tuple[float, float, float, float]:
     """The run of neighbouring angles that most exceeds the fit: its mean, SD, weight and gain.
 
     The gain is net of the price of its narrowness, and −∞ if no run is narrow and in excess.
     """
-    cells = problem.samples[sample]
-    assert isinstance(cells, CycleCells)
+    assert isinstance(problem.grids, CycleGrids)
+    cells = problem.grids.condensed[sample]
     x, weights, n = cells.centre, cells.weights, problem.sizes[sample]
     width = float(cells.width.max())
-    if len(x) > 2 * _NARROW_BINS:
-        x, weights = merge_points(x, weights, _NARROW_BINS)
-        width = max(width, TAU / _NARROW_BINS / 2)
+    if cells is not problem.grids.samples[sample]:
+        width = max(width, TAU / CONDENSED_BINS / 2)
     layout = problem.layout
     points = Grid(x[None], weights[None], len(x))
     rate = n * np.exp(evaluate(layout, points, state[None]).log_cells[0])

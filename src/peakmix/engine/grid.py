@@ -32,6 +32,7 @@ class Grid:
     exposure: Floats | None = None  # (sample, node)
     offsets: Floats | None = None  # (sample, non-target, node)
     log_offset_share: Floats | None = None  # (sample, non-target, node)
+    each_truncated: bool = False  # weights are shares of the cases seen, not of all cases
     log_allowed: Floats | None = None  # (sample, component, node) −∞ where a label rules it out
 
     @property

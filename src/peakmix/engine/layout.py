@@ -279,6 +279,15 @@ class Layout:
         )
         return other
 
+    @cached_property
+    def in_sight(self) -> "Layout":
+        """The same, for counts that start above 0: a rate of 0 would leave nothing to be seen."""
+        other = Layout(self.model, self.per_radian, self.exposure, self.nontargets)
+        shifted = self.uses @ np.array([each.role == "shift" for each in self.parameters])
+        rates = (self.estimated("rate") & ~(shifted @ self.uses))[: self.n_free]
+        other.lower, other.knee = np.where(rates, 1e-7, [self.lower, self.knee])
+        return other
+
     def weights(self, states: Floats) -> Floats:
         """(member, component)"""
         return states[:, self.weight_slots]

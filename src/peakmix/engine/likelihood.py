@@ -104,6 +104,14 @@ def evaluate(layout: Layout, grid: Grid, states: Floats) -> Evaluation:
     return Evaluation(layout, grid, states, log_cells, ratios, slopes)
 
 
+def log_components(layout: Layout, grid: Grid, states: Floats) -> Floats:
+    """(member, component, node): each one's own log density, where none has copies."""
+    found = np.empty((len(states), len(layout.families), grid.x.shape[1]))
+    for block in layout.blocks:
+        found[:, block.components] = _block_density(block, grid, states)[0]
+    return found
+
+
 def chunks(layout: Layout, grid: Grid, states: Floats, samples: Ints) -> Iterator[Evaluation]:
     """Evaluate members a few at a time. `samples` is each member's row of the grid."""
     size = max(1, _CHUNK // (len(layout.term_components) * grid.x.shape[1]))
@@ -169,4 +177,22 @@ def _density(block: Block, grid: Grid, x: Floats, values: Values) -> Density:
         )
         return first, second
 
-    return np.concatenate([log_points, log_classes], axis=-1), joined
+    density = np.concatenate([log_points, log_classes], axis=-1), joined
+    return _truncated(*density) if grid.each_truncated else density
+
+
+def _truncated(log_density: Floats, slopes: Callable[[], Derivatives]) -> Density:
+    """Each component over its own mass in the window, which is the last node."""
+    seen = log_density[..., -1:] > IMPOSSIBLE
+
+    def divided() -> Derivatives:
+        first, second = slopes()
+        ends = [each[..., -1:] * seen for each in first]
+        crossed = zip(pairs(len(first)), second, strict=True)
+        scores = [each - end for each, end in zip(first, ends, strict=True)]
+        return scores, [
+            bend - bend[..., -1:] * seen - scores[i] * ends[j] - scores[j] * ends[i]
+            for (i, j), bend in crossed
+        ]
+
+    return log_density - np.where(seen, log_density[..., -1:], 0.0), divided

@@ -4,18 +4,23 @@ import itertools
 
 import numpy as np
 
-from peakmix.arrays import Bools, Floats, Ints
-from peakmix.engine.gaps import broad_gaps, narrow_gap
+from peakmix.arrays import TAU, Bools, Floats, Ints
+from peakmix.engine.ascent import finish
+from peakmix.engine.gaps import broad_gaps, count_places, narrow_gap
+from peakmix.engine.grid import Grid
 from peakmix.engine.layout import Layout
-from peakmix.engine.likelihood import chunks
+from peakmix.engine.likelihood import IMPOSSIBLE, chunks
 from peakmix.engine.moments import set_moments, set_weights
 from peakmix.engine.problem import ROUGH_DETAIL, Problem
-from peakmix.engine.regularity import has_spikes
-from peakmix.engine.starts import cover
+from peakmix.engine.regularity import has_spikes, without
+from peakmix.engine.starts import cover, scattered_starts
 
 _GAPS = 3
 _MOST_MOVED = 4  # in a larger model, only the components that matter least are moved
 _SMALL_GAIN = 1.5
+_WEAK = 20.0  # the log-likelihood that a component may owe to chance
+_SWEPT = 24
+_SCATTERED = 60
 
 
 def next_starts(
@@ -26,11 +31,8 @@ def next_starts(
     Where every start so far `agreed` and no component could add much, there is nothing to try.
     """
     layout = problem.layout
-    placed = layout.uses[:, layout.estimated("location", "rate")].any(axis=1)
-    grid = problem.grid_for(states, precise=False)
-    parts = [(e.log_cells, _losses(layout, e.grid.observed, e.states, e.memberships()))
-             for e in chunks(layout, grid, states, sample)]  # fmt: skip
-    log_cells, losses = map(np.concatenate, zip(*parts, strict=True))
+    placed, grid = _placed(layout), problem.grid_for(states, precise=False)
+    log_cells, losses = _losses(layout, grid, sample, states)
     gaps = broad_gaps(problem, grid, sample, states, log_cells, _GAPS)
     restless = ~agreed | (gaps.gain[:, 0] > _SMALL_GAIN)
     if placed.sum() == 1:
@@ -66,12 +68,57 @@ def next_starts(
     return sample[member], cover(problem, sample[member], starts)
 
 
-def _losses(layout: Layout, weights: Floats, states: Floats, memberships: Floats) -> Floats:
-    """(member, component): the fall in log-likelihood if it were left out, with no refit."""
-    rest = np.maximum(1 - memberships, 1e-12)
-    left = np.maximum(1 - layout.weights(states), 1e-12)[:, :, None]
-    losses: Floats = -np.vecdot(np.log(rest / left), weights[:, None])
-    return losses
+def sweep(problem: Problem, sample: Ints, states: Floats, shadowed: Bools) -> tuple[Ints, Floats]:
+    """Starts with a weak component put in every place in turn.
+
+    One that fits only a chance cluster could sit on any, and the gaps show but the largest few.
+    Where a failed spike `shadowed` the rest, even those were lost to it.
+    """
+    layout = problem.layout
+    placed, grid = _placed(layout), problem.grid_for(states, precise=False)
+    losses = np.where(placed, _losses(layout, grid, sample, states)[1], np.inf)
+    own = np.flatnonzero((losses.min(axis=1) < _WEAK) | shadowed)
+    if not len(own):
+        return own[:0], states[:0]
+    if layout.circular:
+        means = np.tile(np.arange(_SWEPT) * (TAU / _SWEPT), (len(own), 1))
+        sds = np.broadcast_to(np.resize([0.2, 0.45, 0.2, 0.45, 0.2, 2.0], _SWEPT), means.shape)
+    else:
+        means = np.broadcast_to(
+            places := count_places(grid.take(sample[own])), (len(own), places.shape[1])
+        )
+        sds = np.ones_like(means) if len(layout.shift_slots) else np.sqrt(means)
+    weakest = losses[own].argmin(axis=1)
+    lacking = without(layout, states[own], weakest[:, None] == np.arange(len(placed)))
+    rest = finish(problem, sample[own], *lacking, tolerance=1e-2)
+    states = states.copy()
+    states[own] = np.where(rest.loglik[:, None] > IMPOSSIBLE, rest.states, states[own])
+    mover = _Mover(layout, states)
+    weight = (4 / problem.sizes[sample[own]]).clip(0.02, 0.1)
+    for mean, sd in zip(means.T, sds.T, strict=True):
+        mover.move(own, weakest, mean, sd, weight)
+    member, starts = mover.starts()
+    if layout.circular and placed.sum() > 2:
+        # With so many peaks, nearly every path ends in some spike.
+        lost, scattered = scattered_starts(layout, np.flatnonzero(shadowed), _SCATTERED)
+        member, starts = np.concatenate([member, lost]), np.concatenate([starts, scattered])
+    return sample[member], cover(problem, sample[member], starts)
+
+
+def _placed(layout: Layout) -> Bools:
+    placed: Bools = layout.uses @ layout.estimated("location", "rate")
+    return placed
+
+
+def _losses(layout: Layout, grid: Grid, sample: Ints, states: Floats) -> tuple[Floats, Floats]:
+    """The log of each cell, and the fall in log-likelihood if each component were left out."""
+    log_cells, losses = [], []
+    for each in chunks(layout, grid, states, sample):
+        rest = np.maximum(1 - each.memberships(), 1e-12)
+        left = np.maximum(1 - layout.weights(each.states), 1e-12)[:, :, None]
+        log_cells.append(each.log_cells)
+        losses.append(-np.vecdot(np.log(rest / left), each.grid.observed[:, None]))
+    return np.concatenate(log_cells), np.concatenate(losses)
 
 
 class _Mover:

@@ -16,6 +16,7 @@ from peakmix.engine.count_grids import CountGrids
 from peakmix.engine.cycle_grids import CycleGrids
 from peakmix.engine.grid import Grid
 from peakmix.engine.layout import Layout, layout_of
+from peakmix.engine.likelihood import log_components
 from peakmix.errors import InputError
 from peakmix.model import Model
 
@@ -65,7 +66,13 @@ def likeness(cells: Cells) -> Hashable:
 class Problem:
     """With `merge=False`, no grid merges cells, so that each node traces back to its cell."""
 
-    def __init__(self, layout: Layout, samples: Sequence[Cells], merge: bool = True) -> None:
+    def __init__(
+        self,
+        layout: Layout,
+        samples: Sequence[Cells],
+        merge: bool = True,
+        each_truncated: bool = False,
+    ) -> None:
         self.layout, self.samples = layout, samples
         self._weights: Floats | None = None
         self.grids: CountGrids | CycleGrids
@@ -75,7 +82,9 @@ class Problem:
                 cycles = [replace(each, nontargets=None) for each in cycles]
             self.grids = CycleGrids(cycles, merge)
         else:
-            self.grids = CountGrids(cast(Sequence[CountCells], samples), layout.exposure, merge)
+            self.grids = CountGrids(
+                cast(Sequence[CountCells], samples), layout.exposure, merge, each_truncated
+            )
 
     def using(self, layout: Layout) -> "Problem":
         """The same samples and grids under another model."""
@@ -116,6 +125,10 @@ class Problem:
     def grid_for(self, states: Floats, precise: bool = True) -> Grid:
         """One grid that suits all of these states."""
         return self.grid(float(self.levels(states, precise).min()), precise)
+
+    def log_seen(self, states: Floats) -> Floats:
+        """(sample, component): for counts with a window, the log of each one's mass within it."""
+        return log_components(self.layout, self.grid_for(states, precise=False), states)[:, :, -1]
 
 
 @dataclass(frozen=True, eq=False)

@@ -105,7 +105,8 @@ def vet(problem: Problem, members: Members) -> tuple[Bools, Members]:
     tied = layout.ties[1][component] > 0
     parts = chunks(layout, problem.grid_for(states), states, sample)
     counts = np.concatenate([np.vecdot(e.memberships(), e.grid.observed[:, None]) for e in parts])
-    states, held = without(layout, states, tied)
+    # What an earlier refit dropped stays out, or two spikes could take turns for ever.
+    states, held = without(layout, states, tied | _was_dropped(layout, states))
     refits = finish(
         problem,
         sample,
@@ -121,6 +122,12 @@ def vet(problem: Problem, members: Members) -> tuple[Bools, Members]:
     passed = np.ones(len(members), bool)
     passed[member[~stands]] = False
     return passed, refits[~stands]
+
+
+def _was_dropped(layout: Layout, states: Floats) -> Bools:
+    has_width = layout.uses @ layout.estimated("length", "plain")
+    dropped: Bools = (layout.widths(states) > 10) & has_width
+    return dropped
 
 
 def without(layout: Layout, states: Floats, dropped: Bools) -> tuple[Floats, Bools]:

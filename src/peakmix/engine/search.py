@@ -8,13 +8,13 @@ from peakmix.arrays import Floats
 from peakmix.engine.ascent import UNFINISHED, explore, finish
 from peakmix.engine.likelihood import IMPOSSIBLE, logliks
 from peakmix.engine.moments import set_weights
-from peakmix.engine.moves import next_starts
+from peakmix.engine.moves import next_starts, sweep
 from peakmix.engine.problem import Members, Problem, best_of_each, top_of_each
 from peakmix.engine.regularity import lost_causes, prices, vet, without
-from peakmix.engine.shifts import walk
+from peakmix.engine.shifts import Walker
 from peakmix.engine.starts import first_starts
 
-_MOST_ROUNDS = 12
+_MOST_ROUNDS = 16
 _SAME = 1e-3  # rough log-likelihoods this close belong to one maximum
 _DEGENERATE = 1e13  # puts a collapsed peak below every regular maximum
 
@@ -48,24 +48,35 @@ def search(problem: Problem, extra: Floats | None = None) -> Leaders:
         found += explore(problem, *given, em_steps=0)
     best = best_of_each(found.sample, found.loglik, samples)
     agreed = best_of_each(found.sample, -found.loglik, samples) + best < 10 * _SAME
-    movable = len(layout.families) > 1 and layout.estimated("location", "rate").any()
+    placed = (layout.uses @ layout.estimated("location", "rate")).sum()
+
+    walker = Walker(problem) if len(layout.shift_slots) else None
+    agreed &= walker is None
+    unswept = np.zeros(samples, bool)
 
     for _ in range(_MOST_ROUNDS):
-        if len(layout.shift_slots):
-            found, agreed = walk(problem, found), np.zeros(samples, bool)
-        before = leaders.score.copy()
-        _judge(problem, found, leaders)
-        active = np.flatnonzero(leaders.score > before + _SAME)
-        if not (movable and len(active)):
+        before, best_states = leaders.score.copy(), leaders.members.states
+        if len(found):
+            _judge(problem, found if walker is None else walker.walk(found), leaders)
+        if len(layout.families) == 1 or not placed:
             break
-        sample, states = next_starts(
-            problem, active, leaders.members.states[active], agreed[active]
-        )
-        if not len(sample):
-            break
+        improved = leaders.score > before + _SAME
+        unswept |= improved & (placed > 1)
+        # Those that have stopped improving get a sweep, once for each leader.
+        moving, still = np.flatnonzero(improved), np.flatnonzero(unswept & ~improved)
+        unswept[still] = False
         bar = np.where(leaders.score > -_DEGENERATE / 2, leaders.score, -np.inf)
-        found = explore(problem, sample, states, bar, reseed=False)
-        agreed = np.zeros(samples, bool)
+        found = found[everyone[:0]]
+        if len(moving):
+            found += explore(
+                problem, *next_starts(problem, moving, best_states[moving], agreed[moving]), bar
+            )
+        if len(still):
+            shadowed = leaders.spike[still] > leaders.score[still]
+            found += explore(problem, *sweep(problem, still, best_states[still], shadowed), bar, 0)
+        if not (len(found) or unswept.any()):
+            break
+        agreed[found.sample] = False
     _drop_unneeded(problem, leaders)
     return leaders
 

@@ -18,14 +18,59 @@ _MOST_ROUNDS = 40
 _FILLED = 16
 
 
-def walk(problem: Problem, found: Members) -> Members:
-    """Try the neighbours of each sample's best few sets of shifts. Returns every member tried."""
+class Walker:
+    """Walks from set to set of shifts, and remembers where it has been."""
 
-    def beam(found: Members, best: Floats) -> Ints:
-        top = top_of_each(found.sample, found.loglik, _BEAM, apart=1e-3)
-        return top[found.loglik[top] > best[found.sample[top]] - _WITHIN]
+    def __init__(self, problem: Problem) -> None:
+        self.problem = problem
+        self._tried = self._left = np.zeros(0, np.intp)  # fingerprints
 
-    return _spread(problem, found, beam, 0.0)
+    def walk(self, found: Members) -> Members:
+        """Try the neighbours of each sample's best few. Returns every member tried."""
+        layout, earlier = self.problem.layout, self._left
+
+        def beam(found: Members, best: Floats) -> Ints:
+            score = found.loglik
+            if len(earlier):  # what an earlier walk has left behind must not crowd out the new
+                score = np.where(
+                    np.isin(_fingerprints(layout, found.sample, found.states), earlier),
+                    -np.inf,
+                    score,
+                )
+            top = top_of_each(found.sample, score, _BEAM, apart=1e-3)
+            return top[score[top] > best[found.sample[top]] - _WITHIN]
+
+        return self.spread(found, beam)
+
+    def spread(
+        self, found: Members, choose: Callable[[Members, Floats], Ints], drop: float = 0.0
+    ) -> Members:
+        """Try the neighbours of the members that `choose` picks, until none is new.
+
+        Those within `drop` of the best are taken to their maxima.
+        """
+        layout, samples = self.problem.layout, int(found.sample.max()) + 1
+        marks = _fingerprints(layout, found.sample, found.states)
+        self._tried = np.concatenate([self._tried, marks])
+        expanded = np.zeros(len(found), bool)
+        for _ in range(_MOST_ROUNDS):
+            best = best_of_each(found.sample, found.loglik, samples)
+            chosen = choose(found, best)
+            chosen = chosen[~expanded[chosen]]
+            expanded[chosen] = True
+            if not len(chosen):
+                break
+            parent, states = _neighbours(layout, found.states[chosen], drop > 0)
+            sample = found.sample[chosen][parent]
+            marks, fresh = np.unique(_fingerprints(layout, sample, states), return_index=True)
+            fresh = fresh[~np.isin(marks, self._tried)]
+            if len(fresh):
+                self._tried = np.concatenate([self._tried, marks])
+                found += explore(self.problem, sample[fresh], states[fresh], best - drop, 1)
+                expanded = np.concatenate([expanded, np.zeros(len(fresh), bool)])
+        left = _fingerprints(layout, found.sample[expanded], found.states[expanded])
+        self._left = np.concatenate([self._left, left])
+        return found
 
 
 def survey(problem: Problem, start: Members, drop: float) -> Members:
@@ -48,38 +93,8 @@ def survey(problem: Problem, start: Members, drop: float) -> Members:
                 chosen.append(top_of_each(found.sample, score, 1))
         return np.unique(np.concatenate(chosen))
 
-    found = _spread(problem, start, frontier, drop, fill=True)
+    found = Walker(problem).spread(start, frontier, drop)
     found.states[:] = in_order(layout, found.states)
-    return found
-
-
-def _spread(
-    problem: Problem,
-    found: Members,
-    choose: Callable[[Members, Floats], Ints],
-    drop: float,
-    fill: bool = False,
-) -> Members:
-    """Try the neighbours of the members that `choose` picks, until none is new."""
-    layout = problem.layout
-    samples = int(found.sample.max()) + 1
-    tried = _fingerprints(layout, found.sample, found.states)
-    expanded = np.zeros(len(found), bool)
-    for _ in range(_MOST_ROUNDS):
-        best = best_of_each(found.sample, found.loglik, samples)
-        chosen = choose(found, best)
-        chosen = chosen[~expanded[chosen]]
-        expanded[chosen] = True
-        if not len(chosen):
-            break
-        parent, states = _neighbours(layout, found.states[chosen], fill)
-        sample = found.sample[chosen][parent]
-        marks, fresh = np.unique(_fingerprints(layout, sample, states), return_index=True)
-        fresh = fresh[~np.isin(marks, tried)]
-        if len(fresh):
-            tried = np.concatenate([tried, marks])
-            found += explore(problem, sample[fresh], states[fresh], best - drop, em_steps=1)
-            expanded = np.concatenate([expanded, np.zeros(len(fresh), bool)])
     return found
 
 

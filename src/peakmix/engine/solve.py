@@ -15,8 +15,8 @@ from peakmix.engine.layout import Layout
 from peakmix.engine.likelihood import IMPOSSIBLE, evaluate
 from peakmix.engine.moments import set_weights
 from peakmix.engine.problem import Problem, layout_for, likeness
-from peakmix.engine.search import search
 from peakmix.engine.solution import Method, Solution
+from peakmix.engine.stand_ins import search_easily
 from peakmix.engine.starts import whole_sample_states
 from peakmix.errors import InputError
 from peakmix.model import Model
@@ -101,7 +101,7 @@ def solve_batch(batch: Batch) -> list[Solution | InputError]:
             members, traces = run_em(problem, starts[0] if len(starts) else None)
             solutions = describe(problem, members, "em", traces)
         else:
-            leaders = search(problem, starts)
+            leaders = search_easily(problem, starts)
             solutions = describe(problem, leaders.members, "auto", spikes=leaders.spike)
         return [each if each.loglik > IMPOSSIBLE else _impossible(each) for each in solutions]
 

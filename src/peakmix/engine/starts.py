@@ -4,7 +4,7 @@ from functools import cache
 
 import numpy as np
 
-from peakmix.arrays import Floats, Ints, search_rows
+from peakmix.arrays import TAU, Floats, Ints, search_rows
 from peakmix.engine.grid import Grid
 from peakmix.engine.layout import Layout
 from peakmix.engine.moments import moment_step, set_moments, set_weights
@@ -29,11 +29,23 @@ def first_starts(problem: Problem) -> tuple[Ints, Floats]:
     if layout.circular:
         sd = _CYCLE_SDS[np.tile(choices, (samples, 1)) % 3]
     else:
+        # Components that start on the same count would never part.
+        mean = mean * np.exp((np.tile(places, (samples, 1)) - 0.5) / np.sqrt(abs(mean) + 1))
         # Half the gap between neighbouring starts, had the data no outliers.
         low, high = quantiles(grid, np.array([0.1, 0.9])).T
         sd = np.broadcast_to(((high - low) / (2 * components) + 0.5)[sample, None], mean.shape)
     states = set_moments(layout, states, mean, sd, seed=np.tile(choices, (samples, 1)))
     return sample, cover(problem, sample, states)
+
+
+def scattered_starts(layout: Layout, sample: Ints, count: int) -> tuple[Ints, Floats]:
+    """`count` broad starts for each sample, all round the cycle and with unequal weights."""
+    components = len(layout.families)
+    mean, sd, shares = np.split(_design(count, 3 * components)[0], 3, axis=1)
+    states = np.tile(layout.template, (count, 1))
+    states = set_moments(layout, states, TAU * mean, 0.25 * 5**sd, seed=0)
+    set_weights(layout, states, -np.log(shares))
+    return sample.repeat(count), np.tile(states, (len(sample), 1))
 
 
 def cover(problem: Problem, sample: Ints, states: Floats) -> Floats:

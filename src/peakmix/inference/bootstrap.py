@@ -11,7 +11,7 @@ from peakmix.engine.ascent import explore, finish
 from peakmix.engine.cycle_grids import CycleGrids
 from peakmix.engine.ordering import matched
 from peakmix.engine.problem import Members, Problem, top_of_each
-from peakmix.engine.shifts import walk
+from peakmix.engine.shifts import Walker
 from peakmix.engine.solution import Solution
 from peakmix.work import run_pieces
 
@@ -49,7 +49,7 @@ def refit(problem: Problem, count: int, state: Floats, held: Bools) -> tuple[Flo
     layout, everyone = problem.layout, np.arange(count)
     found = Members.untried(everyone, np.tile(state, (count, 1)))
     if len(layout.shift_slots):
-        tried = walk(problem, explore(problem, everyone, found.states, em_steps=0))
+        tried = Walker(problem).walk(explore(problem, everyone, found.states, em_steps=0))
         best = tried[top_of_each(tried.sample, tried.loglik, 1)]
         found[best.sample] = best
     found = finish(problem, everyone, found.states, np.tile(held, (count, 1)), tolerance=1e-5)

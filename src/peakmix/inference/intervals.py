@@ -171,6 +171,9 @@ class _Batch:
             few = layout.weights(self.states) * self.problem.sizes[:, None] < _CASES_FOR_SKEW
             self._rule_out_skew(self.everyone, few | self._running_away(self.states))
         self.held &= layout.runaway == np.inf
+        limits.rule_out(
+            (~self.held).sum(axis=1, keepdims=True) < (layout.n_free > 1), Why.UNSETTLED
+        )
         unsettled = np.pad(self.held, ((0, 0), (0, len(layout.parameters) - layout.n_free + 1)))
         limits.rule_out(unsettled[:, quantities.slots], Why.UNSETTLED)
         shapes = layout.uses & layout.estimated("length", "plain")
