@@ -143,7 +143,13 @@ STUDIES = {
             "99%",
         )
     ],
-    "counts": [("two to four Poissons or negative binomials: the same", partial(reaches, count_shortfall), "")],
+    "counts": [
+        (
+            "two to four Poissons or negative binomials: the same",
+            partial(reaches, count_shortfall),
+            "",
+        )
+    ],
     "noise": [
         (f"pure noise, n = {n:,}: the uniform wins", partial(keeps_uniform, n), "95%")
         for n in (50, 100, 1000)

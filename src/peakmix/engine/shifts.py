@@ -16,6 +16,7 @@ _BEAM = 3
 _WITHIN = 2.0  # a runner-up this close to the best has its neighbours tried too
 _MOST_ROUNDS = 40
 _FILLED = 16
+_SMOOTH = 8.0  # an SD, in counts
 
 
 class Walker:
@@ -27,7 +28,7 @@ class Walker:
 
     def walk(self, found: Members) -> Members:
         """Try the neighbours of each sample's best few. Returns every member tried."""
-        layout, earlier = self.problem.layout, self._left
+        layout, earlier, given = self.problem.layout, self._left, len(found)
 
         def beam(found: Members, best: Floats) -> Ints:
             score = found.loglik
@@ -38,7 +39,11 @@ class Walker:
                     score,
                 )
             top = top_of_each(found.sample, score, _BEAM, apart=1e-3)
-            return top[score[top] > best[found.sample[top]] - _WITHIN]
+            # Among large counts the likelihood is smooth in a shift, and a step's runners-up are
+            # only further down the same slope.
+            smooth = (layout.moments(found.states[top])[1].min(axis=1) > _SMOOTH) & (top >= given)
+            behind = best[found.sample[top]] - score[top]
+            return top[behind < np.where(smooth, 1e-9, _WITHIN)]
 
         return self.spread(found, beam)
 

@@ -30,7 +30,8 @@ def first_starts(problem: Problem) -> tuple[Ints, Floats]:
         sd = _CYCLE_SDS[np.tile(choices, (samples, 1)) % 3]
     else:
         # Components that start on the same count would never part.
-        mean = mean * np.exp((np.tile(places, (samples, 1)) - 0.5) / np.sqrt(abs(mean) + 1))
+        twins = np.tril(mean[:, :, None] == mean[:, None], -1).sum(axis=2)
+        mean = (mean + 0.1 * twins * (mean == 0)) * (1 + twins / np.sqrt(abs(mean) + 1))
         # Half the gap between neighbouring starts, had the data no outliers.
         low, high = quantiles(grid, np.array([0.1, 0.9])).T
         sd = np.broadcast_to(((high - low) / (2 * components) + 0.5)[sample, None], mean.shape)

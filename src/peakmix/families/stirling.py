@@ -10,11 +10,13 @@ _SERIES_FROM = 20.0
 
 def factorial_excess(y: Floats) -> Floats:
     """log y! − y log y + y, for y ≥ 0."""
-    direct: Floats = special.gammaln(y + 1) - special.xlogy(y, y) + y
     if y.max(initial=0) < 1e3:
+        direct: Floats = special.gammaln(y + 1) - special.xlogy(y, y) + y
         return direct
     large = np.maximum(y, 1e3)
-    return np.where(y < 1e3, direct, 0.5 * np.log(TAU * large) + _series(large))
+    found = np.asarray(0.5 * np.log(TAU * large) + (1 / 12 - 1 / (360 * large * large)) / large)
+    found[y < 1e3] = factorial_excess(y[y < 1e3])
+    return found
 
 
 def stirling_error(t: Floats) -> Floats:
