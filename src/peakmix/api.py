@@ -147,7 +147,7 @@ def compare_each(
     """`compare` for each sample of a mapping.
 
     >>> import peakmix as pm
-    >>> pm.compare_each({"a": pm.counts([1, 2, 3])})["a"].best.model
+    >>> pm.compare_each({"a": pm.counts([0, 1, 1, 2, 3])})["a"].best.model
     poisson
     """
     samples, named = _samples(groups, method, seed), None if models is None else as_models(models)

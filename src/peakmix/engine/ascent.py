@@ -69,6 +69,7 @@ def finish(
     give_up: GiveUp | None = None,
     tether: Tether | None = None,
     tolerance: float = 1e-8,
+    most_steps: int = 300,
 ) -> Members:
     """Climb to the maximum itself, moving to finer grids as peaks sharpen."""
     layout = problem.layout
@@ -87,6 +88,7 @@ def finish(
                 sample[own],
                 held=held[own],
                 tolerance=tolerance,
+                most_steps=most_steps,
                 tether=None if tether is None else tether[own],
                 give_up=None if give_up is None else _among(own, give_up),
             )

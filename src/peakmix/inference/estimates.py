@@ -141,7 +141,7 @@ def _own_rows(fitted: Fitted, method: str, level: float) -> list[Estimate]:
         seasons = Seasons(series, fitted.solution)
         if method == "cycles":
             apart = centred(np.array([own_moments(each)[0] for each in seasons.folds]) - values)
-            se, df = np.sqrt((jackknife_deviations(apart) ** 2).sum(axis=0)), len(apart) - 1
+            se, df = np.sqrt((jackknife_deviations(apart) ** 2).sum(axis=0)), seasons.df
         else:
             se = se * math.sqrt(seasons.dispersion)
     if method == "none":

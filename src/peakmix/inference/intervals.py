@@ -5,11 +5,13 @@ from concurrent.futures import Executor
 from dataclasses import dataclass
 
 import numpy as np
+from scipy import special
 
 from peakmix.arrays import TAU, Bools, Floats, Ints
 from peakmix.data.series import Series
 from peakmix.engine.ascent import finish
-from peakmix.engine.problem import Members, Problem
+from peakmix.engine.moments import set_moments
+from peakmix.engine.problem import Members, Problem, top_of_each
 from peakmix.engine.solution import Solution
 from peakmix.errors import InputError
 from peakmix.inference.bootstrap import resampled_states
@@ -24,7 +26,8 @@ from peakmix.limits import check_replicates, check_seed
 METHODS = ("auto", "profile", "wald", "bootstrap", "cycles", "none")
 
 # Below this many cases in a component, intervals for a parameter that can run away do not hold.
-_CASES_FOR_SKEW = 250.0
+_CASES_FOR_SKEW = 200.0
+_OTHER_SHAPES = (-8.0, -1.5, 1.5, 8.0)
 
 
 @dataclass(frozen=True)
@@ -80,6 +83,7 @@ class _Batch:
         self.layout = layout.tamed if layout.can_run_away else layout
         self.problem = problem.using(self.layout)
         self.quantities = Quantities(self.problem, request.season_share)
+        self._skewed = layout.uses[:, : layout.n_free] @ (layout.runaway < np.inf)
         self.everyone = np.arange(count)
         self.states = np.array([each.state for each in solutions])
         self.held = np.array([each.unidentified for each in solutions])
@@ -169,7 +173,14 @@ class _Batch:
         )
         if layout.can_run_away:
             few = layout.weights(self.states) * self.problem.sizes[:, None] < _CASES_FOR_SKEW
+            few &= self._skewed & (layout.weights(self.states) > 0)
             self._rule_out_skew(self.everyone, few | self._running_away(self.states))
+            outlines = quantities.named("peak", "season_start", "season_end")
+            whole = (few.sum(axis=1, keepdims=True) > 0) & (quantities.owners < 0)
+            limits.rule_out(outlines & (whole | self._of_components(few)), Why.SKEW)
+            # A skew that the data cannot settle is free to chase noise, like one more parameter.
+            tail = 1 - self.request.level
+            self.dispersion[few.any(axis=1)] = special.chdtri(2, tail) / special.chdtri(1, tail)
         self.held &= layout.runaway == np.inf
         limits.rule_out(
             (~self.held).sum(axis=1, keepdims=True) < (layout.n_free > 1), Why.UNSETTLED
@@ -191,10 +202,8 @@ class _Batch:
 
     def _rule_out_skew(self, fit: Ints, flags: Bools) -> None:
         """A skewed component's own parameters, which trade off against its shape."""
-        layout = self.layout
-        skewed = layout.uses[:, : layout.n_free] @ (layout.runaway < np.inf)
-        found = np.zeros((len(self.states), len(skewed)), bool)
-        np.logical_or.at(found, fit, flags & skewed)
+        found = np.zeros((len(self.states), len(self._skewed)), bool)
+        np.logical_or.at(found, fit, flags & self._skewed)
         self.limits.rule_out(self._of_components(found) & (self.quantities.slots >= 0), Why.SKEW)
 
     def _settle(self, fits: Ints) -> None:
@@ -221,7 +230,7 @@ class _Batch:
                 f"out each of {seasons.count} {'seasons' if cycle == 'year' else 'spells'} in turn."
             )
         else:
-            self.dispersion[fit] = seasons.dispersion
+            self.dispersion[fit] *= seasons.dispersion
             widened = f" They are widened for a dispersion of {seasons.dispersion:.3g}."
             notes.append(
                 f"Intervals are for the time watched only: it takes {LEAST_SEASONS} {cycle}s to "
@@ -245,11 +254,9 @@ class _Batch:
         limits.rule_out(
             (self.everyone == fit)[:, None] & np.isnan(se) & quantities.places, Why.ANYWHERE
         )
-        limits.df[fit] = len(states) - 1
+        limits.df[fit] = seasons.df
         limits.se[fit] = np.fmax(se, limits.se[fit])
-        limits.include_errors(
-            np.array([fit]), quantile(self.request.level, len(states) - 1) * se[None]
-        )
+        limits.include_errors(np.array([fit]), quantile(self.request.level, seasons.df) * se[None])
         places = self.layout.estimated("location")
         turns = np.rint((states - self.states[fit]) / TAU) * places
         apart = jackknife_deviations(self.layout.coordinates(states - TAU * turns))
@@ -294,6 +301,8 @@ class _Batch:
             top, sets = plausible_shifts(self.problem, top, drop)
             for fit, own in zip(fits.tolist(), sets, strict=True):
                 limits.plausible[fit] = own
+        if layout.can_run_away:
+            top += self._other_skews(top, floor)
         self._include_states(top)
         if layout.n_free:
             rim = find_rim(
@@ -302,11 +311,39 @@ class _Batch:
             self._include_states(Members.untried(top.sample[rim.base], rim.states))
             endless = np.zeros((*limits.estimate.shape, 2), bool)
             np.logical_or.at(endless, top.sample, rim.endless)
+            # Only a place that really went far can have gone all the way round.
+            arms = np.stack([limits.estimate - limits.lower, limits.upper - limits.estimate], 2)
+            endless &= ~quantities.places[:, None] | (arms > np.pi / 2)
             limits.lower[:] = np.where(endless[..., 0], quantities.lower, limits.lower)
             limits.upper[:] = np.where(endless[..., 1], quantities.upper, limits.upper)
         limits.upper[(limits.upper >= 0.99 * quantities.upper) & (quantities.upper > 10)] = np.inf
         for now, before in zip((limits.lower, limits.upper, limits.why), kept, strict=True):
             now[~wanted] = before[~wanted]
+
+    def _other_skews(self, top: Members, floor: Floats) -> Members:
+        """Plausible maxima that a profile from the best would not reach, as across a skew of 0."""
+        layout = self.layout
+        shapes = np.tile(_OTHER_SHAPES, len(top))[:, None]
+        start = top[np.arange(len(top)).repeat(len(_OTHER_SHAPES))]
+        mean, sd = layout.moments(start.states)
+        start.states[:, np.flatnonzero(layout.runaway < np.inf)] = shapes
+        states = set_moments(
+            layout, start.states, np.nan_to_num(mean), sd, np.tile(self._skewed, (len(start), 1))
+        )
+        found = finish(
+            self.problem,
+            start.sample,
+            states,
+            self.held[start.sample],
+            tolerance=1e-5,
+            most_steps=30,
+        )
+        is_new = (found.loglik > floor[found.sample]) & (abs(found.loglik - start.loglik) > 1e-2)
+        return found[
+            top_of_each(
+                found.sample, np.where(is_new & ~found.collapsed, found.loglik, -np.inf), 2, 1e-2
+            )
+        ]
 
     def _include_states(self, members: Members) -> None:
         """Widen the intervals to hold these plausible states, and see what they leave open."""

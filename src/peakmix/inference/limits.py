@@ -77,7 +77,8 @@ class Limits:
             se = np.where((rate > 0) & (rate < np.inf), rate * self.se, np.nan)
             if not self.quantities.layout.circular:
                 se[:, self.quantities.named("peak")] = np.nan
-            return convert(self.estimate), se + none, ends.min(0) + none, ends.max(0) + none
+            se[(self.why != Why.HAS_ONE) & (self.why != Why.ANYWHERE)] = np.nan
+            return convert(self.estimate), se, ends.min(0) + none, ends.max(0) + none
 
 
 def quantile(level: float, df: Floats | float = np.inf) -> Floats:

@@ -10,7 +10,6 @@ import numpy as np
 
 from peakmix.arrays import Bools, Floats, Ints
 from peakmix.engine.ascent import finish
-from peakmix.engine.newton import GiveUp
 from peakmix.engine.tether import Tether
 from peakmix.inference.information import Information, gradients, hessians, variances
 from peakmix.inference.quantities import Quantities
@@ -91,7 +90,7 @@ class _Walk:
         stiffness = 2 * _STIFFNESS * self.room[m]
         tether = Tether(origin, self.slope[m], self.bend[m], step + self.slack[m], stiffness)
         found = finish(
-            problem, self.sample[m], self.states[m], self.held[m], _impatience(), tether, 1e-5
+            problem, self.sample[m], self.states[m], self.held[m], None, tether, 1e-5, _MOST_STEPS
         )
         slack, self.slope[m] = tether.slack(layout, found.states)
         moved = tether.target - slack
@@ -105,6 +104,8 @@ class _Walk:
             found.states, (layout.coordinates(found.states) - origin) * last_bit[:, None]
         )
         self.inside.append((self.base[m[within]], layout.within_bounds(ends[within])))
+        # A derived quantity's first heading is only that of the maximum, so it tries once more.
+        arrived &= (self.travelled[m] != 0) | (self.quantities.slots[self.term[m]] >= 0)
         done = arrived | (within & (step > 0) & (moved < 1e-3 * step))
 
         # Newton's method on the depth. The tether's slack gives the profile's slope.
@@ -144,14 +145,3 @@ def _leaders(slopes: Floats, spread: Floats) -> tuple[Ints, Bools]:
     leader = (abs(correlation) > 1 - 1e-7).argmax(axis=2)
     opposed = np.take_along_axis(correlation, leader[:, :, None], 2)[:, :, 0] < 0
     return np.where(sd > 1e-10, leader, -1), opposed
-
-
-def _impatience() -> GiveUp:
-    steps = 0
-
-    def give_up(members: Ints, states: Floats, loglik: Floats, gain: Floats) -> Bools:
-        nonlocal steps
-        steps += 1
-        return np.full(len(members), steps % _MOST_STEPS == 0)
-
-    return give_up

@@ -71,6 +71,12 @@ class Seasons:
         """The seasons that have cases."""
         return int(np.count_nonzero(np.bincount(self.numbers, self.series.cases)))
 
+    @property
+    def df(self) -> float:
+        """For a jackknife. Unequal seasons tell less than as many equal ones (Kish 1965)."""
+        totals = np.bincount(self.numbers, self.series.cases)
+        return max(float(totals.sum() ** 2 / (totals @ totals)), LEAST_SEASONS) - 1
+
     @cached_property
     def _arcs(self) -> tuple[Problem, Ints]:
         """The distinct arcs of the cycle, and the arc of each span."""
@@ -137,10 +143,11 @@ class Seasons:
         residuals = (residuals - share * residuals.sum(axis=0)) / np.sqrt(1 - share)
         products, df = residuals @ residuals.T, self.count - 1
         total = float(np.trace(products))
-        # Huynh and Feldt (1976) correct the count of directions for having few seasons.
+        # Huynh and Feldt (1976) correct the count of directions for having few seasons. With
+        # very few the correction can run wild, so it is capped.
         seen = total**2 / (float((products**2).sum()) + 1e-300)
         most = max(size - 1 - self.solution.layout.n_parameters, 1)
-        directions = min(max(((df + 1) * seen - 2) / max(df - seen, 1e-9), 1.0), most)
+        directions = min(max(((df + 1) * seen - 2) / max(df - seen, 1e-9), 1.0), most, 4 * df)
         differ = special.chdtrc(most * df, total * df) < _EVIDENCE
         return Excess(total, directions, self.count) if differ else None
 

@@ -62,7 +62,10 @@ class Profile:
 
     def holds_whole_numbers(self, place: int) -> bool:
         """Whether a column could count things."""
-        return _mostly(r"\d+([., '’\s]\d{3})*([.,]0+)?$", self.cells(place), 0.95)
+        cells = self.cells(place)
+        # One mistyped cell must not hide a short column, so that it is named later on.
+        share = min(0.95, 1 - 1.5 / len(cells)) if len(cells) >= 6 else 1.0
+        return _mostly(r"\d+([., '’\s]\d{3})*([.,]0+)?$", cells, share)
 
     def year_columns(self) -> list[int]:
         """The columns of numbers that are headed by a year."""

@@ -36,8 +36,9 @@ def read_text(stream: "io.BufferedReader[Any]", source: str, options: Options) -
     encoding = options.encoding or chardet.detect(
         start, include_encodings=_ENCODINGS, max_bytes=BLOCK_SIZE
     ).get("encoding")
+    not_text = InputError(f"{source} is not text, a workbook or Parquet. Save it as CSV or xlsx.")
     if encoding is None:
-        raise InputError(f"{source} is not text, a workbook or Parquet. Save it as CSV or xlsx.")
+        raise not_text
     try:
         decoded = io.TextIOWrapper(stream, "utf-8" if encoding == "ascii" else encoding)
     except LookupError:
@@ -45,6 +46,8 @@ def read_text(stream: "io.BufferedReader[Any]", source: str, options: Options) -
     texts = _texts(decoded, source)
     text, is_last = next(texts)
     text = text.removeprefix("\ufeff")
+    if "\0" in text:
+        raise not_text
     if not text.strip():
         raise InputError(f"{source} is empty: there are no data.")
 

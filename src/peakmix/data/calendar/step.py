@@ -104,7 +104,7 @@ def find_step(stamps: Stamps, at: Times, cycle: Cycle, is_series: bool, ending: 
     length, ragged = named.length, False
     if by_day and cycle == "year" and (monthly := _monthly(at, is_series, ending)):
         return monthly
-    spacing = int(np.gcd.reduce(gaps, initial=0 if by_day else DAY))
+    spacing = int(np.gcd.reduce(gaps, initial=0 if by_day else DAY)) or DAY
     if by_day and stamps.repeats == "week":
         spacing = DAY
     elif is_series and len(at) >= (2 if spacing == WEEK else 3) and gaps.min() == spacing:

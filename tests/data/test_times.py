@@ -1,0 +1,208 @@
+import calendar
+import contextlib
+import datetime as dt
+
+import numpy as np
+import pandas as pd
+import polars as pl
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from pytest import approx
+from scipy import stats
+
+import peakmix as pm
+from tests.tables import FEVER, FEVER_CASES, values
+
+TAU = 2 * np.pi
+
+
+def binned(days, cases, step):
+    """A daily series as whole days, weeks or months."""
+    keys = {
+        "day": days,
+        "week": [days[i // 7 * 7] for i in range(len(days))],
+        "month": [f"{day:%Y-%m}" for day in days],
+    }[step]
+    table = (
+        pl.DataFrame({"key": keys, "cases": cases})
+        .group_by("key", maintain_order=True)
+        .agg(pl.sum("cases"), pl.len())
+    )
+    table = table[:-1] if table["len"][-1] < {"day": 1, "week": 7, "month": 30}[step] else table
+    return pm.times(table["key"], table["cases"])
+
+
+def days_from(first, years):
+    return [first + dt.timedelta(day) for day in range(round(years * 365))]
+
+
+@pytest.mark.parametrize("step", ["day", "week", "month"])
+def test_a_steady_rate_is_uniform_however_it_is_binned(step):
+    days = days_from(dt.date(2019, 3, 1), 2.5)
+    data = binned(days, np.full(len(days), 100.0), step)
+    ranked = pm.compare(data, ["uniform", "vonmises"])
+    assert ranked[0].loglik == approx(-data.n * np.log(TAU), abs=1e-6) == ranked[1].loglik
+    assert ranked.best.goodness_of_fit().statistic == approx(0, abs=1e-6)
+
+
+@pytest.mark.parametrize("years", [1.3, 2.5])
+@pytest.mark.parametrize("step", ["day", "week", "month"])
+def test_a_series_with_no_noise_returns_its_parameters(years, step):
+    days = days_from(dt.date(2019, 3, 1), years)
+    length = np.array([365 + calendar.isleap(day.year) for day in days])
+    start = np.array([day.timetuple().tm_yday - 1 for day in days])
+    mass = np.diff(
+        stats.vonmises.cdf(TAU * np.array([start, start + 1]) / length, 4, TAU * 300 / 365), axis=0
+    )[0]
+    fit = pm.fit(binned(days, 50 * (0.6 * mass * length + 0.4), step), "vonmises + uniform")
+    assert values(fit, "mu", "kappa", "weight") == approx([300, 4, 0.6, 0.4], rel=3e-4)
+
+
+SPELLINGS = [
+    lambda m: f"2008-{m:02d}-01",
+    lambda m: f"{calendar.monthrange(2008, m)[1]}.{m}.2008",
+    lambda m: f"{calendar.month_abbr[m].upper()} 2008",
+    lambda m: f"2008년 {m}월",
+    lambda m: f"{m:02d}/2008",
+    lambda m: dt.date(2008, m, 15),
+    lambda m: pd.Timestamp(2008, m, 1, tz="Asia/Seoul"),
+    lambda m: np.datetime64(f"2008-{m:02d}"),
+    lambda m: (dt.date(2008, m, 1) - dt.date(1899, 12, 30)).days,
+    lambda m: (
+        [
+            "Januar",
+            "févr.",
+            "marzo",
+            "abril",
+            "mei",
+            "Juni",
+            "juillet",
+            "agosto",
+            "Sept",
+            "outubro",
+            "nov",
+            "Dez",
+        ][m - 1]
+        + " 2008"
+    ),
+]
+
+
+@pytest.mark.parametrize("spell", SPELLINGS)
+def test_every_spelling_of_the_months_gives_one_sample(spell):
+    data = pm.times([spell(month) for month in range(1, 13)], FEVER_CASES)
+    assert (data.axis, data.cells.centre, data.cells.width) == (
+        FEVER.axis,
+        approx(FEVER.cells.centre),
+        approx(FEVER.cells.width),
+    )
+
+
+def test_week_53():
+    assert pm.times(["2020-W53", "2021-W01"], [1, 2]).window == (
+        dt.date(2020, 12, 28),
+        dt.date(2021, 1, 10),
+    )
+    with pytest.raises(pm.InputError, match="MMWR"):
+        pm.times(["2021-W52", "2021-W53"], [1, 2])
+    assert pm.times(["2014-W53"], [1], weeks="mmwr").window[0] == dt.date(2014, 12, 28)
+
+
+def test_a_week_may_end_on_its_date():
+    dates = ["2020-01-11", "2020-01-18", "2020-01-25"]
+    assert pm.times(dates, [1, 2, 3], dated="end").window == (
+        dt.date(2020, 1, 5),
+        dt.date(2020, 1, 25),
+    )
+
+
+def test_the_whole_column_settles_the_order_of_dates():
+    assert pm.times(["01/02/2020", "25/12/2020"]).window[0] == dt.date(2020, 2, 1)
+    assert pm.times(["01/02/2020", "12/25/2020"]).window[0] == dt.date(2020, 1, 2)
+    with pytest.raises(pm.InputError, match="ambiguous"):
+        pm.times(["01/02/2020"])
+
+
+@pytest.mark.parametrize(
+    "clock",
+    [
+        ["7:25 PM", "12:51 AM"],
+        ["19:25", "00:51"],
+        [dt.time(19, 25), dt.time(0, 51)],
+        ["2020-06-01T19:25+09:00", "2020-06-03T00:51-03:00"],
+    ],
+)
+def test_times_of_day_are_read_on_the_wall_clock(clock):
+    data = pm.times(clock, cycle="day")
+    assert data.cells.centre * 1440 / TAU == approx([51.5, 19 * 60 + 25.5])
+
+
+def test_a_short_list_of_events_needs_its_window():
+    events = ["2020-06-01", "2020-06-20", "2020-07-09"]
+    with pytest.raises(pm.InputError, match="window"):
+        pm.times(events)
+    assert pm.times(events, window="cycle").cells.watched is None
+
+
+def test_gaps_in_a_series():
+    months = ["2020-01", "2020-02", "2020-04"]
+    with pytest.raises(pm.InputError, match="absent"):
+        pm.times(months, [3, 4, 5])
+    assert pm.times(months, [3, 4, 5], absent="zero").series.cases.tolist() == [3, 4, 0, 5]
+    assert pm.times(months, [3, 0, 5]).series.cases.tolist() == [3, 0, 5]
+    assert pm.times(["2020-01", "2020-02", "2020-03"], [3, None, 5]).series.cases.tolist() == [3, 5]
+
+
+def test_exposure_explains_a_false_season():
+    days = days_from(dt.date(2021, 1, 1), 1)
+    exposure = 2 + np.sin(np.arange(365) / 58)
+    assert str(pm.compare(pm.times(days, 30 * exposure, exposure=exposure)).best.model) == "uniform"
+
+
+def test_a_window_takes_a_week_that_it_cuts_whole_or_not_at_all():
+    days = days_from(dt.date(2019, 1, 7), 3)[::7]
+    data = pm.times(days, [70] * len(days), window=("2020-01-05", "2020-12-29"))
+    assert data.window == (dt.date(2020, 1, 6), dt.date(2020, 12, 27))
+    assert pm.fit(data, "uniform").goodness_of_fit().statistic == approx(0, abs=1e-9)
+
+
+def test_a_span_past_the_limit_is_refused():
+    with pytest.raises(pm.InputError, match="1,000 years"):
+        pm.times(["0202-05-01", "2020-05-01"])
+
+
+PIECES = [
+    *"0123456789",
+    "12",
+    "31",
+    "2020",
+    "99999",
+    *"-/.:, TW+°",
+    "Jan",
+    "pm",
+    "월",
+    "Mon",
+    "Q",
+    "NE",
+    "e",
+    "or more",
+    "<",
+]
+cells = st.one_of(
+    st.none(), st.text(max_size=12), st.lists(st.sampled_from(PIECES), max_size=9).map("".join)
+)
+
+
+@settings(max_examples=700)
+@given(st.lists(cells, min_size=1, max_size=3))
+def test_any_cells_give_a_sample_or_a_refusal(column):
+    for make in (
+        pm.counts,
+        lambda c: pm.angles(c, unit="degrees"),
+        pm.times,
+        lambda c: pm.times(c, [1] * len(c), cycle="day"),
+    ):
+        with contextlib.suppress(pm.InputError):
+            data = make(column)
+            assert data.n + data.skipped == len(column)

@@ -1,0 +1,43 @@
+"""Quick, seeded versions of the studies in benchmarks/search.py."""
+
+import numpy as np
+import pytest
+
+import peakmix as pm
+from benchmarks import search
+
+
+# 108 once lost its lowest counts, and the rest a small component far from the others.
+@pytest.mark.parametrize("index", [*range(8), 108, 164, 193, 299])
+def test_unknown_shifts_match_exhaustive_search(index):
+    assert search.shift_shortfall([1, index]) < 1e-4
+
+
+# In 595 two spikes once took turns until none was left. In 74 and 280, one hid a broad peak.
+@pytest.mark.parametrize("index", [*range(12), 74, 280, 595])
+def test_cycles_match_the_best_of_200_starts(index):
+    assert search.cycle_shortfall([1, index]) < 1e-4
+
+
+@pytest.mark.parametrize("index", range(6))
+def test_count_mixtures_match_the_best_of_200_starts(index):
+    assert search.count_shortfall([1, index]) < 1e-4
+
+
+@pytest.mark.parametrize("n", [50, 100, 1000])
+def test_noise_stays_uniform(n):
+    assert sum(search.keeps_uniform(n, [1, index]) for index in range(8)) >= 7
+
+
+def test_a_real_sharp_peak_is_found():
+    assert all(search.finds_sharp_peak([1, index]) for index in range(4))
+
+
+def test_shifts_in_the_millions():
+    truth = "shiftedpoisson(2000000, 40, weight=0.4) + shiftedpoisson(2000050, 30)"
+    data = pm.counts(pm.simulate(truth, 2000))
+    fit = pm.fit(data, "2*shiftedpoisson")
+    assert fit.loglik >= pm.fit(data, "shiftedpoisson(2000000) + shiftedpoisson(2000050)").loglik
+    assert np.array([each.shift for each in fit.components]) == pytest.approx(
+        [2000000, 2000050], abs=12
+    )
