@@ -24,14 +24,14 @@ def workers(count=None):
     return ProcessPoolExecutor(count, multiprocessing.get_context("spawn"))
 
 
-def best_time(call, budget=0.6):
-    """The shortest of as many runs as fit the budget, after one to warm up; and the result."""
+def best_time(call, budget=0.6, runs=2):
+    """The shortest of at least `runs` runs, or of as many as fit the budget; and the result."""
     times = []
-    while len(times) < 2 or (sum(times) < budget and len(times) < 60):
+    while len(times) < runs or (sum(times) < budget and len(times) < 60):
         start = time.perf_counter()
         result = call()
         times.append(time.perf_counter() - start)
-        if times[0] > 5:
+        if times[0] > 3:
             break
     return min(times), result
 

@@ -10,7 +10,7 @@ from peakmix.engine.layout import Layout
 from peakmix.engine.likelihood import IMPOSSIBLE, chunks
 from peakmix.engine.moments import moment_step
 from peakmix.engine.newton import GiveUp, climb
-from peakmix.engine.problem import Members, Problem
+from peakmix.engine.problem import ROUGH_DETAIL, Members, Problem, best_of_each
 from peakmix.engine.starts import cover
 from peakmix.engine.tether import Tether
 from peakmix.parameters import NARROWEST
@@ -18,6 +18,7 @@ from peakmix.parameters import NARROWEST
 UNFINISHED = 2.0  # what a member that was stopped early is assumed to have left to gain
 _ROUGH_TOLERANCE = 1e-4
 _ROUGH_STEPS = 40
+_FAR_BELOW = 5.0
 
 
 def explore(
@@ -27,12 +28,13 @@ def explore(
     bar: Floats | None = None,
     em_steps: int = 3,
     reseed: bool = False,
-    most_steps: int = _ROUGH_STEPS,
+    quorum: int = 0,
 ) -> Members:
     """Climb from each start to near its maximum, after a few EM steps.
 
     A member is dropped once it is clearly not going to reach its sample's `bar`, and paused once
-    it heads for a spike or an edge. With `reseed`, the EM steps also move unknown shifts.
+    it heads for a spike or an edge. With `reseed`, the EM steps also move unknown shifts. Once
+    a `quorum` of a sample's members have met at one maximum, those far below it are dropped too.
     """
     layout = problem.layout
     found = Members.untried(sample, states)
@@ -45,18 +47,19 @@ def explore(
             )
             start = cover(problem, rows, start) if reseed else start
         give_up = _pause_rule(layout, level, None if bar is None else bar[rows])
+        vote = _Vote(problem, rows, quorum, give_up)
         result = climb(
             layout,
             grid,
             start,
             rows,
             tolerance=_ROUGH_TOLERANCE,
-            most_steps=most_steps,
-            give_up=give_up,
+            most_steps=_ROUGH_STEPS,
+            give_up=vote if quorum else give_up,
         )
         paused = result.too_sharp | _heading_out(layout, result.states, level)
         promise = np.where(paused, UNFINISHED + result.gain, np.minimum(10 * result.gain, 1.0))
-        loglik = np.where(result.loglik > IMPOSSIBLE, result.loglik, -np.inf)
+        loglik = np.where((result.loglik > IMPOSSIBLE) & ~vote.outvoted, result.loglik, -np.inf)
         found[own] = Members(rows, result.states, loglik, promise, np.zeros(len(rows), bool))
     return found
 
@@ -150,6 +153,30 @@ def _pause_rule(layout: Layout, level: Floats, bar: Floats | None) -> GiveUp:
         return out
 
     return give_up
+
+
+class _Vote:
+    """Without this, most of the time goes on starts that take the long way to the same top."""
+
+    def __init__(self, problem: Problem, sample: Ints, quorum: int, other: GiveUp) -> None:
+        self.layout, self.sample, self.quorum, self.other = problem.layout, sample, quorum, other
+        self.samples = int(sample.max()) + 1
+        self.tops = np.full(len(sample), -np.inf)
+        self.outvoted = np.zeros(len(sample), bool)
+        self.bar = np.full(self.samples, -np.inf)
+
+    def __call__(self, members: Ints, states: Floats, loglik: Floats, gain: Floats) -> Bools:
+        arrived = gain < 10 * _ROUGH_TOLERANCE
+        if arrived.any():
+            # A narrow peak may yet be set aside, and then the others will be needed.
+            arrived &= self.layout.widths(states).min(axis=1) > 1.2 * ROUGH_DETAIL
+            self.tops[members[arrived]] = loglik[arrived]
+            best = best_of_each(self.sample, self.tops, self.samples)
+            votes = np.bincount(self.sample, self.tops > best[self.sample] - 0.01)
+            self.bar = np.where(votes >= self.quorum, best - _FAR_BELOW, -np.inf)
+        behind = (loglik < self.bar[self.sample[members]]) & ~arrived
+        self.outvoted[members[behind]] = True
+        return behind | self.other(members, states, loglik, gain)
 
 
 def _sharpening(layout: Layout, states: Floats, floor: float) -> Bools:

@@ -4,7 +4,7 @@ import itertools
 
 import numpy as np
 
-from peakmix.arrays import TAU, Bools, Floats, Ints
+from peakmix.arrays import TAU, Bools, Floats, Ints, centred
 from peakmix.engine.ascent import finish
 from peakmix.engine.gaps import broad_gaps, count_places, narrow_gap
 from peakmix.engine.grid import Grid
@@ -24,20 +24,22 @@ _SCATTERED = 60
 
 
 def next_starts(
-    problem: Problem, sample: Ints, states: Floats, agreed: Bools
+    problem: Problem, sample: Ints, states: Floats, agreed: Floats
 ) -> tuple[Ints, Floats]:
     """Starts near each sample's best state.
 
-    Where every start so far `agreed` and no component could add much, there is nothing to try.
+    `agreed` is the share of the starts that led there. Where that is high, and no gap is worth
+    what a component would give up by moving to it, there is nothing to try.
     """
     layout = problem.layout
     placed, grid = _placed(layout), problem.grid_for(states, precise=False)
     log_cells, losses = _losses(layout, grid, sample, states)
     gaps = broad_gaps(problem, grid, sample, states, log_cells, _GAPS)
-    restless = ~agreed | (gaps.gain[:, 0] > _SMALL_GAIN)
-    if placed.sum() == 1:
-        # A lone peak gives up all that it explains by moving, so the gap must be worth as much.
-        restless &= ~agreed | (gaps.gain[:, 0] + 3 > 0.2 * losses[:, placed][:, 0])
+    gain = gaps.gain[:, 0]
+    # A peak that stands apart has no neighbour to take over what it explains.
+    stake = losses[:, placed].min(axis=1) * (0.2 if placed.sum() == 1 else 0.05)
+    secure = _apart(layout, states, placed) & (gain + 3 < stake) & (agreed >= 0.5)
+    restless = ~secure & ((agreed < 1) | (gain > _SMALL_GAIN))
 
     mover = _Mover(layout, states)
     losses[:, ~placed] = np.inf
@@ -108,6 +110,16 @@ def sweep(problem: Problem, sample: Ints, states: Floats, shadowed: Bools) -> tu
 def _placed(layout: Layout) -> Bools:
     placed: Bools = layout.uses @ layout.estimated("location", "rate")
     return placed
+
+
+def _apart(layout: Layout, states: Floats, placed: Bools) -> Bools:
+    """(member,): whether the means of every two placed components are over two SDs apart."""
+    mean, sd = (each[:, placed] for each in layout.moments(states))
+    gap = mean[:, None] - mean[:, :, None]
+    room = abs(centred(gap) if layout.circular else gap) - sd[:, None] - sd[:, :, None]
+    room[:, np.eye(mean.shape[1], dtype=bool)] = np.inf
+    apart: Bools = room.min(axis=(1, 2)) > 0
+    return apart
 
 
 def _losses(layout: Layout, grid: Grid, sample: Ints, states: Floats) -> tuple[Floats, Floats]:

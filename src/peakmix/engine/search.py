@@ -42,23 +42,28 @@ def search(problem: Problem, extra: Floats | None = None) -> Leaders:
     everyone = np.arange(samples)
     blank = Members.untried(everyone, np.tile(layout.template, (samples, 1)))
     leaders = Leaders(blank, *np.full((3, samples), -np.inf))
-    found = explore(problem, *first_starts(problem), reseed=bool(len(layout.shift_slots)))
+    sample, starts = first_starts(problem)
+    shifted = bool(len(layout.shift_slots))
+    quorum = 0 if shifted or len(starts) < 4 * samples else max(len(starts) // samples // 3, 2)
+    alone = len(layout.families) == 1  # its moments need no second step
+    found = explore(problem, sample, starts, None, 1 if alone else 3, shifted, quorum)
     if extra is not None and len(extra):
         given = everyone.repeat(len(extra)), np.tile(extra, (samples, 1))
         found += explore(problem, *given, em_steps=0)
     best = best_of_each(found.sample, found.loglik, samples)
-    agreed = best_of_each(found.sample, -found.loglik, samples) + best < 10 * _SAME
+    reached = found.loglik > best[found.sample] - 10 * _SAME
+    agreed = np.bincount(found.sample, reached) / np.bincount(found.sample, found.loglik > -np.inf)
     placed = (layout.uses @ layout.estimated("location", "rate")).sum()
 
-    walker = Walker(problem) if len(layout.shift_slots) else None
-    agreed &= walker is None
+    walker = Walker(problem) if shifted else None
+    agreed *= walker is None
     unswept = np.zeros(samples, bool)
 
     for _ in range(_MOST_ROUNDS):
         before, best_states = leaders.score.copy(), leaders.members.states
         if len(found):
             _judge(problem, found if walker is None else walker.walk(found), leaders)
-        if len(layout.families) == 1 or not placed:
+        if alone or not placed:
             break
         improved = leaders.score > before + _SAME
         unswept |= improved & (placed > 1)
@@ -76,7 +81,7 @@ def search(problem: Problem, extra: Floats | None = None) -> Leaders:
             found += explore(problem, *sweep(problem, still, best_states[still], shadowed), bar, 0)
         if not (len(found) or unswept.any()):
             break
-        agreed[found.sample] = False
+        agreed[found.sample] = 0.0
     _drop_unneeded(problem, leaders)
     return leaders
 
