@@ -3,6 +3,7 @@
 python -m benchmarks.scale
 """
 
+import compileall
 import os
 import shlex
 import subprocess
@@ -28,11 +29,12 @@ MAKE = f"""
 import sys, numpy as np, polars as pl, peakmix as pm
 kind, n, groups, seed = sys.argv[1], *map(int, sys.argv[2:5])
 rng, angle = np.random.default_rng(seed), pm.simulate("{PEAK}", n, unit="degrees", seed=seed)
+start = np.datetime64("2015-01-01")
 column = {{
     "count": lambda: rng.poisson(rng.choice([2, 9], n)),
     "angle": lambda: angle.round(4),
-    "date": lambda: np.datetime64("2015-01-01") + (rng.integers(8, size=n) * 365.25 + angle).astype(int),
-    "stamp": lambda: np.datetime64("2015-01-01", "ms") + (rng.integers(365, size=n) * 86400 + angle * 240).astype(int) * 1000,
+    "date": lambda: start + (rng.integers(8, size=n) * 365.25 + angle).astype(int),
+    "stamp": lambda: start + (rng.integers(365, size=n) * 8.64e7 + angle * 2.4e5).astype("m8[ms]"),
 }}[kind]()
 frame = pl.DataFrame({{"site": np.arange(n) % groups, kind: column}})
 frame.write_csv(sys.argv[5], datetime_format="%F %T")
@@ -110,7 +112,10 @@ def growth_rows(options, against_polars):
             *(peakmix(f"fit {name} {words}") for name in files),
         )
     if "replicates" in options.parts:
-        words = f"fit {make('angle', 400, options.seed)} --column angle {KINDS['angle']} --intervals bootstrap"
+        words = (
+            f"fit {make('angle', 400, options.seed)} --column angle {KINDS['angle']} --intervals "
+            "bootstrap"
+        )
         yield growth(
             "10,000 to 100,000 bootstrap refits",
             *(peakmix(f"{words} --replicates {count}") for count in (10**4, 10**5)),
@@ -146,6 +151,7 @@ def start_rows(options):
 def main():
     options = parse(__doc__, ["rows", "groups", "replicates", "start", "cores"])
     print(machine())
+    compileall.compile_dir(Path(__file__).parents[1] / "src", quiet=1)  # as any installer does
     with tempfile.TemporaryDirectory() as folder, chdir(folder):
         ratios = []
         print_table(

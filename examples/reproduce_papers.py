@@ -15,12 +15,17 @@ import printed
 import peakmix as pm
 
 HERE = Path(__file__).parent
-REPLICATES, SHIFT_REPLICATES, PEAK_REPLICATES = 3000, 100, 200
+REPLICATES, SHIFT_REPLICATES, PEAK_REPLICATES = 3000, 400, 200
 
 
 def table(headers, rows):
     lines = [headers, ["---"] * len(headers), *rows]
-    return "\n".join("| " + " | ".join(line) + " |" for line in lines).replace(" -0", " −0")
+    return (
+        "\n".join("| " + " | ".join(line) + " |" for line in lines)
+        .replace(" -", " −")
+        .replace("(-", "(−")
+        .replace("−--", "---")
+    )
 
 
 def worked_example():

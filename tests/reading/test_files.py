@@ -35,6 +35,7 @@ def saved(content, name="data.csv"):
 
 FEVER_FILES = {
     "clean": CLEAN,
+    "exponents": "month,cases\n" + "".join(f"2008-{m:02d},{n:.2e}\n" for m, n in ROWS),
     "semicolons and CRLF": CLEAN.replace(",", ";").replace("\n", "\r\n"),
     "tabs in UTF-16": CLEAN.replace(",", "\t").encode("utf-16"),
     "a byte-order mark": CLEAN.encode("utf-8-sig"),
@@ -97,6 +98,7 @@ def test_compass_points():
         ("x\n1\n2\n", {}, "--counts.*--unit"),
         ("x\n20\n45\n310\n", {"unit": "radians"}, "look like degrees"),
         ("x\n", {"counts": True}, "no data"),
+        ("x,frequency\n1,\n2,\n", {"counts": True}, "no data"),
         ("x\n1e13\n", {"counts": True}, "largest count"),
         (CLEAN, {"column": "monht"}, "'month', 'cases'"),
         (CLEAN, {"where": "cases=1000"}, "No row has"),

@@ -44,7 +44,8 @@ def search(problem: Problem, extra: Floats | None = None) -> Leaders:
     leaders = Leaders(blank, *np.full((3, samples), -np.inf))
     sample, starts = first_starts(problem)
     shifted = bool(len(layout.shift_slots))
-    quorum = 0 if shifted or len(starts) < 4 * samples else max(len(starts) // samples // 3, 2)
+    placed = (layout.uses @ layout.estimated("location", "rate")).sum()
+    quorum = 0 if shifted or placed < 2 else max(len(starts) // samples // 3, 2)
     alone = len(layout.families) == 1  # its moments need no second step
     found = explore(problem, sample, starts, None, 1 if alone else 3, shifted, quorum)
     if extra is not None and len(extra):
@@ -53,7 +54,6 @@ def search(problem: Problem, extra: Floats | None = None) -> Leaders:
     best = best_of_each(found.sample, found.loglik, samples)
     reached = found.loglik > best[found.sample] - 10 * _SAME
     agreed = np.bincount(found.sample, reached) / np.bincount(found.sample, found.loglik > -np.inf)
-    placed = (layout.uses @ layout.estimated("location", "rate")).sum()
 
     walker = Walker(problem) if shifted else None
     agreed *= walker is None

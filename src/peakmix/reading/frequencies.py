@@ -76,6 +76,9 @@ def find_weights(
     if kind == "times":
         amounts = [p for p in free if _is_amount(table.headers[p])]
         named = named or [p for p in amounts if profile.holds_whole_numbers(p)]
+    # A column of weights with nothing in it must not turn each row into one case.
+    blank = [(p, table.headers[p]) for p in profile.holding("empty")]
+    named = named or [p for p, h in blank if is_frequency(h) or (kind == "times" and _is_amount(h))]
     if len(named) == 1:
         return named[0]
     if not free:

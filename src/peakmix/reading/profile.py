@@ -65,7 +65,7 @@ class Profile:
         cells = self.cells(place)
         # One mistyped cell must not hide a short column, so that it is named later on.
         share = min(0.95, 1 - 1.5 / len(cells)) if len(cells) >= 6 else 1.0
-        return _mostly(r"\d+([., '’\s]\d{3})*([.,]0+)?$", cells, share)
+        return _mostly(r"\d+([., '’\s]\d{3})*([.,]0+)?$|\d([.,]\d+)?[eE]\+?\d+$", cells, share)
 
     def year_columns(self) -> list[int]:
         """The columns of numbers that are headed by a year."""

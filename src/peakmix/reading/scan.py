@@ -112,7 +112,10 @@ def scan(source: Any, options: Options, alone: bool) -> Scan:
             keys = _keys_in(kept, selection)
             totals.watch(kept)
             if plan.kind == "times":
-                result.add(keys, {}, TimeRows.of(batch, plan, selection, converter, keep_rows))
+                coarse = result.time_rows is not None and result.time_rows.coarse
+                result.add(
+                    keys, {}, TimeRows.of(batch, plan, selection, converter, keep_rows, coarse)
+                )
             elif keys:
                 tallies = tally_groups(kept, plan, selection, converter, in_degrees, keep_rows)
                 result.add(keys, tallies, None)

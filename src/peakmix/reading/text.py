@@ -78,9 +78,9 @@ def read_text(stream: "io.BufferedReader[Any]", source: str, options: Options) -
 def _texts(stream: IO[str], source: str) -> Iterator[tuple[str, bool]]:
     """Blocks of whole rows. A short last block joins the one before, to keep a footer whole."""
 
-    def read() -> str:
+    def read(size: int) -> str:
         try:
-            text = stream.read(BLOCK_SIZE)
+            text = stream.read(size)
             pieces = [text, stream.readline(MAX_LINE_LENGTH)]
             if len(pieces[1]) >= MAX_LINE_LENGTH:
                 raise InputError(f"{source} has a line of over {MAX_LINE_LENGTH:,} characters.")
@@ -95,8 +95,9 @@ def _texts(stream: IO[str], source: str) -> Iterator[tuple[str, bool]]:
             ) from None
         return "".join(pieces)
 
-    text = read()
-    while len(following := read()) >= BLOCK_SIZE // 8:
+    # A file of one block keeps its rows. Later blocks are smaller, to hold memory down.
+    text = read(BLOCK_SIZE)
+    while len(following := read(BLOCK_SIZE // 2)) >= BLOCK_SIZE // 8:
         yield text, False
         text = following
     yield text + following, True
@@ -177,7 +178,7 @@ class _Parser:
             quoted = text[0] == '"' or '\n"' in text or f'{self.separator}"' in text
         try:
             # The line of names fixes the width, whatever the first row holds.
-            return pl.read_csv(
+            block = pl.read_csv(
                 f"{self.separator.join(names)}\n{text}".encode(),
                 separator=self.separator,
                 quote_char='"' if quoted else None,
@@ -190,3 +191,4 @@ class _Parser:
                 f"{self.source} has a stray or unclosed quotation mark: "
                 f"{str(error).splitlines()[0][:120]!r}."
             ) from None
+        return block if block[EXTRA].count() else pl.DataFrame(block.get_columns()[:-1])

@@ -1,5 +1,7 @@
 """From tallied rows of times to a sample for each group and season."""
 
+from dataclasses import replace
+
 import polars as pl
 
 from peakmix.data.sample import Sample
@@ -20,6 +22,8 @@ def time_samples(
     """Read the whole column once, so that every group has its spelling, step and window."""
     if not rows.key_names and refused:
         raise refused[()]
+    # In the order of the file, so that a refusal names the first cell at fault.
+    rows = replace(rows, frame=rows.frame.sort(SOURCE, ROW, maintain_order=True))
     table, frame = _table(rows, options), rows.frame
     if not frame[KEPT].all():
         table, frame = table.where(frame[KEPT].to_numpy()), frame.filter(KEPT)

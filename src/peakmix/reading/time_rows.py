@@ -1,6 +1,6 @@
 """Rows of times, tallied as they were written. Only the whole column can say what they mean."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 import polars as pl
@@ -37,6 +37,7 @@ class TimeRows:
         selection: Selection,
         converter: Converter,
         keep_rows: bool,
+        coarse: bool,
     ) -> Self:
         """Events that `where` rules out are kept, as they show when somebody was watching."""
         is_series = plan.weights is not None or bool(plan.wide)
@@ -59,8 +60,16 @@ class TimeRows:
             frames.append(frame)
         columns = table.shown(plan.placing or list(plan.wide)[:1])
         found = cls(
-            pl.concat(frames), selection.key_names, columns, converter.options.cycle == "year"
+            pl.concat(frames),
+            selection.key_names,
+            columns,
+            converter.options.cycle == "year",
+            coarse,
         )
+        if coarse:
+            found = replace(
+                found, frame=found.frame.with_columns(found._coarsened(found.frame[TIME]))
+            )
         if not keep_rows:
             found = found._tallied(pl.len().cast(pl.Int64))
         frame = found.frame.with_columns(pl.lit(table.source).alias(SOURCE))
@@ -92,7 +101,7 @@ class TimeRows:
         # Empty cells and zeros each say something about the watching, so they stay apart.
         states = [(pl.col(name) > 0).alias(f"has {name}") for name in summed]
         kept = [] if frame[KEPT].all() else [KEPT]
-        merged = frame.group_by(TIME, *kept, *self.key_names, *states, maintain_order=True).agg(
+        merged = frame.group_by(TIME, *kept, *self.key_names, *states).agg(
             repeats.alias(REPEATS),
             *(pl.col(name).first() for name in (ROW, SOURCE) if name in frame.columns),
             *(pl.col(name).sum() for name in summed),
