@@ -176,3 +176,8 @@ def test_refitting_a_growing_sample_equals_fitting_it_whole():
     assert pm.fit(earlier.data + pm.counts(x[300:]), earlier).loglik == approx(
         pm.fit(pm.counts(x), "2*shiftedpoisson").loglik
     )
+
+
+def test_twins_with_a_shared_weight_stay():
+    fit = pm.fit(pm.counts([0, 3, 4, 5], [20, 10, 30, 10]), "2*poisson(weight=w) + zero")
+    assert fit.loglik == approx(pm.fit(fit.data, "poisson + zero").loglik)

@@ -121,6 +121,15 @@ def test_noisy_years_are_not_a_season():
     assert "divided by" in ranked.notes[0]
 
 
+def test_one_huge_season_at_an_odd_time_does_not_hide_the_rest():
+    cases = np.tile([60, 120, 70, 9, 1, 0, 0, 0, 0, 1, 2, 11], 10)
+    cases[57:60] = 900, 6000, 700
+    months = np.datetime64("2005-01") + np.arange(120)
+    best = pm.compare(pm.times(months, cases)).best
+    assert str(best.model) != "uniform"
+    assert "--by season" in " ".join(best.to_dict()["notes"])
+
+
 def test_a_group_that_cannot_be_fitted_says_why_and_the_rest_go_on():
     fits = pm.fit_each({"low": pm.counts([0, 5]), "high": pm.counts([5, 6])}, "shiftedpoisson(3)")
     assert (fits["low"].status, fits["high"].status) == ("refused", "converged")

@@ -1,11 +1,12 @@
 """The answer in a sentence or two."""
 
 import math
+from dataclasses import replace
 
 import numpy as np
 
 from peakmix.data.axis import figure
-from peakmix.display.figures import level_of, listed, p_value, value_of, with_interval
+from peakmix.display.figures import level_of, listed, p_value, percent, value_of, with_interval
 from peakmix.engine.fitted import Fitted
 from peakmix.inference.bins import CountBins, bins_of
 from peakmix.inference.records import Contrast, Estimate, Estimates
@@ -24,7 +25,8 @@ def answer(fitted: Fitted, estimates: Estimates) -> str:
 
 class _Words:
     def __init__(self, fitted: Fitted, estimates: Estimates) -> None:
-        self.axis, self.estimates = fitted.sample.axis, estimates
+        self.fitted, self.axis, self.estimates = fitted, fitted.sample.axis, estimates
+        self.reasons: set[str | None] = set()
         self.components = fitted.mixture.model.terms
         self.present = [k for k, each in enumerate(self.components) if each.weight != 0]
         self.level: float | None = estimates.level
@@ -36,8 +38,10 @@ class _Words:
         return value_of(self.axis, self.row(component, term))
 
     def ranged(self, component: int | None, term: str) -> str:
-        """Only the first interval in an answer names its level."""
+        """Only the first interval in an answer names its level, and each reason is given once."""
         row = self.row(component, term)
+        row = replace(row, note=None) if row.note in self.reasons else row
+        self.reasons.add(row.note)
         text = with_interval(self.axis, row, self.level)
         self.level = self.level if math.isnan(row.lower) else None
         return text
@@ -74,25 +78,32 @@ class _Words:
         return text
 
     def of_counts(self) -> str:
-        groups = []
-        for k in self.present:
-            mean = "shifted_mean" if self.estimates.find(k, "shifted_mean") else "mean"
-            text = f"mean {self.ranged(k, mean)}" if self.components[k].parameters else "always 0"
-            if self.estimates.find(k, "shift"):
-                text += f", starting at {self.ranged(k, 'shift')}"
-            groups.append(
-                f"{self.value(k, 'weight')} with {text}" if len(self.present) > 1 else text
-            )
-        text = (
-            f"{len(groups)} groups: {'; '.join(groups)}."
-            if groups[1:]
-            else f"One group: {groups[0]}."
-        )
+        unseen = self.estimates.find(None, "unseen")
+        shares = [self.value(k, "weight") for k in range(len(self.components))]
+        # Where the number unseen is not identified, nor are the weights.
+        if seen_only := unseen is not None and unseen.note is not None:
+            bins = bins_of(self.fitted)
+            assert isinstance(bins, CountBins)
+            shares = [percent(each) for each in bins.by_component.sum(axis=1) / bins.expected.sum()]
+        groups = [
+            f"{shares[k]} with " * (len(self.present) > 1) + self._group(k) for k in self.present
+        ]
+        count = f"{len(groups)} groups" if groups[1:] else "One group"
+        text = f"{count}{' among the cases seen' * seen_only}: {'; '.join(groups)}."
         if self.estimates.find(None, "peak") is None:
             text += " Means are per unit of exposure."
-        if self.estimates.find(None, "unseen"):
+        if unseen is not None and not seen_only:
             text += f" Unseen, outside the window: {self.ranged(None, 'unseen')}."
         return text
+
+    def _group(self, k: int) -> str:
+        if not self.components[k].parameters:
+            return "only zeros"
+        mean = self.ranged(k, "shifted_mean" if self.estimates.find(k, "shifted_mean") else "mean")
+        start = (
+            f", starting at {self.ranged(k, 'shift')}" if self.estimates.find(k, "shift") else ""
+        )
+        return f"mean {mean}{start}"
 
 
 def likeliest_components(fitted: Fitted) -> list[str]:

@@ -74,7 +74,7 @@ def _chart(fitted: Fitted) -> str:
     heights = np.array([bars.observed, bars.expected]) * bars.per_case
     data, fit = (
         heights[:, bar]
-        * (_CHART_ROWS / heights.max())
+        * (_CHART_ROWS / (heights.max() or 1.0))
         * (places > bars.left[bar] - (high - low) / columns)
     )
     marked = np.zeros(columns, bool)

@@ -17,7 +17,7 @@ _LONG_TABLE = 6 * _BINS
 class CountGrids:
     """Builds and keeps grids for samples that agree in having a window and exposure."""
 
-    floor = 0.0
+    floor, exact = 0.0, True
 
     def __init__(
         self, samples: Sequence[CountCells], exposure: float, merge: bool, each_truncated: bool

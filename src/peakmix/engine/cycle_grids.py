@@ -13,6 +13,7 @@ from peakmix.engine.grid import Grid, padded
 
 _BINS_PER_DETAIL = 32  # of a precise grid; each value's error is then about 1e-10
 CONDENSED_BINS = 2048
+_FINEST_IN_WINDOW = TAU / 2048  # 42 seconds of a day, or 4 hours of a year
 _MOST_WINDOW_BINS = 2**15
 
 
@@ -25,6 +26,9 @@ class CycleGrids:
         self.widest = max(float(each.width.max()) for each in samples)
         # A peak this much narrower than the arcs cannot be told from a point.
         self.floor = max(self.narrowest / 16, self.widest / 128)
+        self.exact = self.widest == 0
+        if samples[0].watched is not None:  # a window needs nodes at that spacing all the way round
+            self.floor = max(self.floor, _FINEST_IN_WINDOW)
         self._most_cells = max(len(each.centre) for each in samples)
         self._merge = merge and samples[0].nontargets is None
         self._built: dict[tuple[int, int, float, bool], Grid] = {}
@@ -58,6 +62,12 @@ class CycleGrids:
     def _merged(self, bins: int) -> list[CycleCells]:
         source = self.condensed if 0 < bins < CONDENSED_BINS else self.samples
         return [_merged(each, bins) for each in source]
+
+    @cached_property
+    def unevenness(self) -> Floats:
+        """(sample,): about the most by which a window raises a peak's share of the cases."""
+        profiles = [watch_profile(c.watched)[1] if c.watched else np.ones(1) for c in self.samples]
+        return np.array([min(p.max() / (p.min() + 1e-300), 3 * TAU * p.max()) for p in profiles])
 
     def _bins(self, detail: float, precise: bool) -> int:
         """How many arcs to merge the cells into, or 0 to leave them."""

@@ -50,7 +50,7 @@ def describe(
     hidden, seen = _out_of_sight(problem, states)
     unidentified |= hidden.any(axis=1, keepdims=True)
     price = narrow_peaks(problem, states)[1].sum(axis=1) + _shift_prices(problem, best)
-    exact = problem.grids.floor == 0
+    exact = problem.grids.exact
     unusual = on_bound.any(axis=1) | (best.promise > 0) | hidden.any(axis=1)
 
     solutions = []

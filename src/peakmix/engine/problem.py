@@ -92,6 +92,12 @@ class Problem:
         other.layout = layout
         return other
 
+    def no_finer_than(self, floor: float) -> "Problem":
+        """The same, with peaks taken to have collapsed once they are this sharp."""
+        other = copy.copy(self)
+        other.floor = max(self.floor, floor)
+        return other
+
     def reweighted(self, weights: Floats) -> "Problem":
         """A lone, unmerged sample under each row of `weights` (sample, observed cell)."""
         other = copy.copy(self)

@@ -78,13 +78,15 @@ def lost_causes(problem: Problem, sample: Ints, bar: Floats) -> GiveUp | None:
     if not (has_spikes(problem) or layout.can_run_away):
         return None
     sizes = problem.sizes[sample]
-    windowed = problem.grids.at(1.0, False).window_of is not None
+    most = (
+        sizes * problem.grids.unevenness[sample] if isinstance(problem.grids, CycleGrids) else sizes
+    )
 
     def give_up(members: Ints, states: Floats, loglik: Floats, gain: Floats) -> Bools:
         lost = np.zeros(len(members), bool)
-        if has_spikes(problem) and not windowed:
+        if has_spikes(problem):
             share = layout.weights(states) @ layout.ties[1]
-            small = (share * sizes[members, None] < 0.7 * LEAST_COUNT) & (share < 0.9)
+            small = (share * most[members, None] < 0.7 * LEAST_COUNT) & (share < 0.9)
             lost |= (small & (layout.widths(states) < NARROW / 2)).any(axis=1) & (gain < 2)
         if layout.can_run_away:
             reach = loglik + UNFINISHED + 2 * gain - 0.5 * np.log(sizes[members])

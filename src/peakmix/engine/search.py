@@ -129,7 +129,7 @@ def _admit(problem: Problem, members: Members, rough: Floats, leaders: Leaders) 
         worthy = score > leaders.score[members.sample]
         members, score, rough = members[worthy], score[worthy], rough[worthy]
         passed, refits = vet(problem, members)
-        degenerate = members.collapsed & (problem.grids.floor == 0)
+        degenerate = members.collapsed & (problem.grids.exact)
         aside = ~passed | degenerate
         np.maximum.at(leaders.spike, members.sample[aside], members.loglik[aside])
         leaders.offer(members, np.where(passed, score - _DEGENERATE * degenerate, -np.inf), rough)
@@ -161,6 +161,11 @@ def _drop_unneeded(problem: Problem, leaders: Leaders) -> None:
             break
         dropped = layout.weights(states[close]) < 1e-200
         refits = finish(problem, sample[close], *without(layout, states[close], dropped))
-        same = refits.loglik > best.loglik[refits.sample] - 1e-7
+        # Shared weights cannot be dropped one at a time, and come back as they were.
+        after, before = (
+            np.count_nonzero(layout.weights(s), axis=1)
+            for s in (refits.states, best.states[refits.sample])
+        )
+        same = (refits.loglik > best.loglik[refits.sample] - 1e-7) & (after < before)
         waiting = refits.sample[same]
         best[waiting] = refits[same]

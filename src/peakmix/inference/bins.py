@@ -17,7 +17,7 @@ from peakmix.engine.fitted import Fitted
 from peakmix.inference.seasons import Seasons
 
 _MOST_COUNT_BINS = 400
-_MOST_EXPOSURES = 200
+_MOST_EXPOSURES = 100
 _POINT_BINS = 720
 _RUNGS = 129
 

@@ -229,6 +229,11 @@ class _Batch:
                 f"Intervals allow for differences from {cycle} to {cycle}: they come from leaving "
                 f"out each of {seasons.count} {'seasons' if cycle == 'year' else 'spells'} in turn."
             )
+            if seasons.largest_share > max(0.4, 2 / seasons.count):
+                notes.append(
+                    f"One of them holds {seasons.largest_share:.0%} of the cases, and so decides "
+                    "the fit. Fit each by itself too (--by season)."
+                )
         else:
             self.dispersion[fit] *= seasons.dispersion
             widened = f" They are widened for a dispersion of {seasons.dispersion:.3g}."

@@ -21,6 +21,7 @@ _TURNING_ROUNDS = (0, 1, 3, 6)  # after these, a derived quantity's gradient is 
 _MOST_STEPS = 25
 _MOST_BEND = 3.0  # more than this is a jump or a kink, and no guide
 _FURTHEST = 100.0
+_FINEST = 0.02  # radians
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,7 +55,11 @@ class _Walk:
     def __init__(
         self, quantities: Quantities, sample: Ints, states: Floats, held: Bools, floor: Floats
     ) -> None:
-        self.quantities = quantities
+        self.quantities, self.problem = quantities, quantities.problem
+        if quantities.layout.circular and quantities.problem.grids.floor > 0:
+            # A peak far sharper than the fit's is a spike, and following it takes ever finer grids.
+            detail = float(quantities.layout.details(states).min())
+            self.problem = self.problem.no_finer_than(min(detail / 4, _FINEST))
         information = Information(quantities.problem, sample, states, held)
         room = information.loglik - floor
         spread = information.spread()
@@ -85,7 +90,7 @@ class _Walk:
 
     def advance(self, m: Ints) -> Ints:
         """Take one step, and return the members that have further to go."""
-        problem, layout = self.quantities.problem, self.quantities.layout
+        problem, layout = self.problem, self.quantities.layout
         origin, step = layout.coordinates(self.states[m]), self.step[m]
         stiffness = 2 * _STIFFNESS * self.room[m]
         tether = Tether(origin, self.slope[m], self.bend[m], step + self.slack[m], stiffness)
@@ -116,7 +121,10 @@ class _Walk:
         self.slack[m] = np.where(abs(wanted) <= longest, rate / _STIFFNESS, slack.clip(0))
         self.states[m], self.depth[m] = found.states, np.where(done, 1.0, depth)
         self.travelled[m] += moved
-        return m[~done & ~(within & (self.travelled[m] > self.furthest[m]))]
+        # A peak that can collapse and stay plausible leaves no limit to find.
+        escaped = found.collapsed & (depth < 1 - _CLOSE)
+        self.depth[m[escaped]], self.travelled[m[escaped]] = 0.0, np.inf
+        return m[~done & ~escaped & ~(within & (self.travelled[m] > self.furthest[m]))]
 
     def turn(self, m: Ints) -> None:
         if len(m):

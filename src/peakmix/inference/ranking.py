@@ -131,7 +131,7 @@ class _Contest:
             return self._scores(1.0)
         divisor, cycle = seasons.dispersion, seasons.series.cycle
         flat = [name for name, each in self.solutions.items() if not each.layout.uses.any()]
-        if flat and seasons.count >= LEAST_SEASONS - 1:
+        if flat and seasons.count >= LEAST_SEASONS - 1 and not seasons.recurs():
             between = max(divisor, seasons.harmonic_excess())
             scores = self._scores(between)
             if min(scores, key=scores.__getitem__) in flat and between > divisor:

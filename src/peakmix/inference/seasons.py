@@ -22,6 +22,7 @@ from peakmix.inference.quantities import SEASON_SHARE
 
 LEAST_SEASONS = 3
 _EVIDENCE = 0.1  # seasons are taken to differ below this p-value
+_PLAIN = 0.002
 _MOST_BLOCKS = 40  # more seasons than this are taken in runs
 _MOST_SEARCHED = 15  # among more, no one season is likely to decide which maximum is highest
 
@@ -151,15 +152,37 @@ class Seasons:
         differ = special.chdtrc(most * df, total * df) < _EVIDENCE
         return Excess(total, directions, self.count) if differ else None
 
-    def harmonic_excess(self) -> float:
-        """The variance of the first three harmonics between seasons, over its multinomial value."""
+    @cached_property
+    def _harmonics(self) -> tuple[Floats, Floats]:
+        """The first three of each season's departure from a steady rate (6, season); its cases."""
         numbers, cases = self.numbers, self.series.cases
         totals, amounts = np.bincount(numbers, cases), np.bincount(numbers, self.series.amount)
         residuals = cases - self.series.amount * (totals / amounts)[numbers]
         waves = np.exp(1j * np.outer([1, 2, 3], self.series.arcs()[0])) * residuals
         sums = np.array([np.bincount(numbers, part) for part in (*waves.real, *waves.imag)])
+        return sums[:, totals > 0], totals[totals > 0].astype(float)
+
+    def harmonic_excess(self) -> float:
+        """The variance of those harmonics between seasons, over its multinomial value."""
+        sums, totals = self._harmonics
         apart = sums - sums.sum(axis=1, keepdims=True) * (totals / totals.sum())
         return float((apart**2).sum() / (3 * totals.sum()) * self.count / (self.count - 1))
+
+    def recurs(self) -> bool:
+        """Whether the seasons, counted equally, plainly lean to one part of the cycle.
+
+        One huge season at an odd time, as in a pandemic, would otherwise drown out all the rest.
+        """
+        sums, totals = self._harmonics
+        leans = sums[[0, 3]] / totals
+        mean, df = leans.mean(axis=1, keepdims=True), self.count - 1
+        ratio = self.count * df * (mean**2).sum() / (((leans - mean) ** 2).sum() + 1e-300)
+        return bool(special.fdtrc(2, 2 * df, ratio) < _PLAIN)
+
+    @property
+    def largest_share(self) -> float:
+        totals = np.bincount(self.numbers, self.series.cases)
+        return float(totals.max() / totals.sum())
 
     @cached_property
     def folds(self) -> list[CycleCells]:
