@@ -69,7 +69,7 @@ def _difference(
         )
         if each.why[0, term] == Why.UNASKED and each.methods[0] != "none":
             lower = upper = value
-        value = value if math.isfinite(value) else math.nan
+        value = np.where(np.isfinite(value), value, np.nan)
         values.append(value)
         arms.append(np.array([value - lower, upper - value]) / quantile(level, each.df[0]))
     difference = float(values[1] - values[0])

@@ -131,18 +131,29 @@ class _Contest:
             return self._scores(1.0)
         divisor, cycle = seasons.dispersion, seasons.series.cycle
         flat = [name for name, each in self.solutions.items() if not each.layout.uses.any()]
-        if flat and seasons.count >= LEAST_SEASONS - 1 and not seasons.recurs():
-            between = max(divisor, seasons.harmonic_excess())
-            scores = self._scores(between)
-            if min(scores, key=scores.__getitem__) in flat and between > divisor:
+        recurs = seasons.count >= LEAST_SEASONS and seasons.recurs()
+
+        def flat_wins(divisor: float) -> bool:
+            scores = self._scores(divisor)
+            return min(scores, key=scores.__getitem__) in flat
+
+        if flat and seasons.count > 1 and not recurs:
+            between = seasons.harmonic_excess()
+            if between > divisor and flat_wins(between):
                 notes.append(
                     f"No pattern repeats from {cycle} to {cycle} beyond how they differ, so each "
                     f"log-likelihood was divided by {between:.3g} for the ranking."
                 )
-                return scores
-        if divisor > 1:
+                return self._scores(between)
+        if divisor > 1.005:
             notes.append(
-                f"The counts vary {divisor:.3g} times as much as independent cases would, so each "
-                "log-likelihood was divided by that for the ranking."
+                f"The counts vary {divisor:,.{0 if divisor > 100 else 2}f} times as much as "
+                "independent "
+                "cases would, so each log-likelihood was divided by that for the ranking."
             )
+        if recurs and flat_wins(divisor) and not flat_wins(1.0):
+            notes.append(
+                f"The uniform is ruled out: cases gather at one time {cycle} after {cycle}."
+            )
+            return self._scores(divisor) | dict.fromkeys(flat, math.inf)
         return self._scores(divisor)

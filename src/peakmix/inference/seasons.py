@@ -160,7 +160,7 @@ class Seasons:
         residuals = cases - self.series.amount * (totals / amounts)[numbers]
         waves = np.exp(1j * np.outer([1, 2, 3], self.series.arcs()[0])) * residuals
         sums = np.array([np.bincount(numbers, part) for part in (*waves.real, *waves.imag)])
-        return sums[:, totals > 0], totals[totals > 0].astype(float)
+        return sums[:, totals > 0].astype(float), totals[totals > 0].astype(float)
 
     def harmonic_excess(self) -> float:
         """The variance of those harmonics between seasons, over its multinomial value."""
