@@ -167,6 +167,16 @@ def test_a_window_takes_a_week_that_it_cuts_whole_or_not_at_all():
     assert pm.fit(data, "uniform").goodness_of_fit().statistic == approx(0, abs=1e-9)
 
 
+def test_a_window_that_overhangs_the_rows_by_a_day_leaves_no_gap():
+    weeks = days_from(dt.date(2012, 1, 2), 2)[::7]
+    assert pm.times(weeks, [5] * len(weeks), window="2012..2012").n == 5 * 52
+
+
+def test_a_sliver_of_a_cycle_is_flagged():
+    fit = pm.fit(pm.times(["2020-01", "2020-02", "2020-03"], [5, 9, 6]), "vonmises")
+    assert "Only 25% of the cycle" in fit.notes[-1]
+
+
 def test_a_span_past_the_limit_is_refused():
     with pytest.raises(pm.InputError, match="1,000 years"):
         pm.times(["0202-05-01", "2020-05-01"])

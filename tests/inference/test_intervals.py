@@ -5,7 +5,7 @@ from scipy import optimize, stats
 
 import peakmix as pm
 from benchmarks import calibration
-from tests.tables import DEATHS, FEVER, GENE_COPIES, row
+from tests.tables import DEATHS, EXAMPLES, FEVER, GENE_COPIES, row
 
 TAU = 2 * np.pi
 DROP = stats.chi2.ppf(0.95, 1) / 2
@@ -173,6 +173,12 @@ def test_resampled_components_are_matched_across_zero():
         "bootstrap", replicates=200
     )
     assert table.filter(term="mu")["se"].max() < 0.04
+
+
+def test_twin_peaks_on_one_axis_keep_their_ends():
+    fit = pm.fit(pm.read(EXAMPLES / "simulated/bearings.csv", unit="degrees"), "M4A")
+    mu = row(fit.estimates(), "mu", 0)
+    assert mu["upper"] - mu["lower"] == approx(2 * 1.96 * mu["se"], rel=0.02)
 
 
 def test_failed_replicates_are_counted():

@@ -42,6 +42,8 @@ def interval_of(axis: Axis, row: Estimate) -> str | None:
     values = row.plausible
     if values is not None and (len(values) < 3 or values[-1] - values[0] >= len(values)):
         return ", ".join(map(figure, values)) + " only" * (len(values) == 1)
+    if row.lower == row.upper:
+        return f"{value_of(axis, row, row.lower)} only"
     return f"{value_of(axis, row, row.lower)} to {value_of(axis, row, row.upper)}"
 
 

@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from peakmix.arrays import Bools, Floats
+from peakmix.arrays import TAU, Bools, Floats
+from peakmix.data.cells import CycleCells
 from peakmix.engine.cycle_grids import CycleGrids
 from peakmix.engine.em import MOST_ITERATIONS, Trace
 from peakmix.engine.layout import Layout
@@ -75,6 +76,8 @@ def describe(
                 "A spike on a few neighbouring or tied values has a higher likelihood, but it "
                 "cannot be told from chance or rounding, so it was set aside."
             )
+        if isinstance(cells, CycleCells) and cells.watched is not None and layout.n_free:
+            notes += _unwatched_notes(float(cells.watched.width.sum()) / TAU)
         solutions.append(
             Solution(
                 layout,
@@ -180,6 +183,15 @@ def _hidden_note(layout: Layout, hidden: Bools, seen: Floats) -> str:
         "the weights and the number unseen are not identified. Of the cases seen, the components "
         f"hold {', '.join(f'{share:.1%}' for share in seen)}. Narrow the window or use fewer."
     )
+
+
+def _unwatched_notes(share: float) -> list[str]:
+    if share >= 0.5:
+        return []
+    return [
+        f"Only {share:.0%} of the cycle was watched. The true peak may lie in the rest, where the "
+        "fit is guesswork."
+    ]
 
 
 def _pinch_note(layout: Layout, index: int, exact: bool) -> str:

@@ -11,7 +11,10 @@ from peakmix.engine.layout import Layout
 
 def in_order(layout: Layout, states: Floats) -> Floats:
     """States with interchangeable components sorted by position, any with no weight last."""
-    states = _heavier_end_first(layout, states)
+    states = states.copy()
+    for _, (first, second), turned in _turnings(layout, states):
+        lighter = layout.weights(states)[:, first] < layout.weights(states)[:, second]
+        states[lighter] = turned[lighter]
     if len(set(layout.kinds)) == len(layout.kinds):
         return states
     position = layout.moments(states)[0]
@@ -24,22 +27,21 @@ def in_order(layout: Layout, states: Floats) -> Floats:
     return ordered
 
 
-def _heavier_end_first(layout: Layout, states: Floats) -> Floats:
-    """Twin peaks on one axis are the same if they trade places and the axis is turned round."""
+def _turnings(layout: Layout, states: Floats) -> Iterator[tuple[int, Ints, Floats]]:
+    """Twin peaks on one axis are the same if they trade places and the axis is turned round.
+
+    For each such pair: the axis's slot, the two components, and the states so turned.
+    """
     terms = layout.model.terms
-    for slot in (
-        np.flatnonzero(layout.estimated("location")) if any(t.around for t in terms) else ()
-    ):
+    axes = np.flatnonzero(layout.estimated("location")) if any(t.around for t in terms) else ()
+    for slot in axes:
         pair = np.flatnonzero(layout.uses[:, slot])
-        if len(pair) != 2 or replace(terms[pair[0]], around="opposite") != terms[pair[1]]:
-            continue
-        slots = np.array([[*layout.slots[k], layout.weight_slots[k]] for k in pair])
-        lead = layout.weights(states)[:, pair] @ [1.0, -1.0]
-        turned = states.copy()
-        turned[:, slots] = states[:, slots[::-1]]
-        turned[:, slot] += np.pi
-        states = np.where((lead < 0)[:, None], turned, states)
-    return states
+        if len(pair) == 2 and replace(terms[pair[0]], around="opposite") == terms[pair[1]]:
+            slots = np.array([[*layout.slots[k], layout.weight_slots[k]] for k in pair])
+            turned = states.copy()
+            turned[:, slots] = states[:, slots[::-1]]
+            turned[:, slot] += np.pi
+            yield int(slot), pair, turned
 
 
 def matching(layout: Layout, states: Floats, reference: Floats) -> Ints:
@@ -58,7 +60,12 @@ def matching(layout: Layout, states: Floats, reference: Floats) -> Ints:
 
 
 def matched(layout: Layout, states: Floats, reference: Floats) -> Floats:
-    return np.take_along_axis(states, matching(layout, states, reference), axis=1)
+    """`reference` is one state, or one for each member."""
+    states = np.take_along_axis(states, matching(layout, states, reference), axis=1)
+    for slot, _, turned in _turnings(layout, states):
+        facing_away = np.cos(states[:, slot] - reference[..., slot]) < 0
+        states[facing_away] = turned[facing_away]
+    return states
 
 
 def _interchangeable(layout: Layout) -> Iterator[tuple[Ints, Ints]]:
@@ -71,7 +78,10 @@ def _interchangeable(layout: Layout) -> Iterator[tuple[Ints, Ints]]:
 
 def _unlikeness(layout: Layout, states: Floats, reference: Floats, alike: Ints) -> Floats:
     """(member, reference's component, member's component), from means and SDs."""
-    (mean, sd), (own_mean, own_sd) = layout.moments(reference[None]), layout.moments(states)
+    (mean, sd), (own_mean, own_sd) = (
+        layout.moments(np.atleast_2d(reference)),
+        layout.moments(states),
+    )
     apart = np.nan_to_num(mean[:, alike, None] - own_mean[:, None, alike])
     widest = 3.0 if layout.circular else np.inf
     wider = sd[:, alike, None].clip(0, widest) - own_sd[:, None, alike].clip(0, widest)

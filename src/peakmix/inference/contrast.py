@@ -13,7 +13,7 @@ from peakmix.engine.fitted import Fitted
 from peakmix.errors import InputError
 from peakmix.inference.estimates import limits_of, record
 from peakmix.inference.intervals import Request
-from peakmix.inference.limits import Limits, Why, quantile
+from peakmix.inference.limits import MOST_DF, Limits, Why, quantile
 from peakmix.inference.records import Contrast, Estimate, Estimates, Test
 
 _ON_CYCLES = ("peak", "mean", "season_start", "season_end", "season_length", "sd")
@@ -59,7 +59,7 @@ def _place_of(limits: Limits, name: str) -> int | None:
 def _difference(
     both: list[Limits], name: str, level: float
 ) -> tuple[tuple[float, ...], str | None, Test]:
-    """Each interval's two arms give two standard errors, which add in quadrature (Zou 2008)."""
+    """Each interval's two arms give two standard errors, which add in quadrature (Zou and Donner)."""
     values, arms, df = [], [], np.array([each.df[0] for each in both])
     period = TAU * both[0].quantities.layout.per_radian
     for each in both:
@@ -82,7 +82,7 @@ def _difference(
         welch = float(mean.sum() ** 2 / (mean**2 / df).sum())
         statistic = float(difference / se[int(difference < 0)]) if difference else 0 * float(se[0])
     lower, upper = (difference + quantile(level, welch) * se * [-1, 1]).tolist()
-    p_value = float(2 * special.stdtr(welch, -abs(statistic)))
+    p_value = float(2 * special.stdtr(np.minimum(welch, MOST_DF), -abs(statistic)))
     note = None if np.isfinite(se).all() else "one of the two has no interval"
     test = Test(
         f"no change in the {name}",

@@ -29,7 +29,7 @@ _FINE_ENOUGH = 0.036  # radians: angles rounded to 2° serve as exact for Watson
 class _ChiSquared:
     """Pearson's statistic, less the part that refitting to the pooled bins would remove.
 
-    That part (Dzhaparidze and Nikulin 1974) is 0 when nothing was pooled. Without it, a fit to
+    That part (Dzhaparidze and Nikulin) is 0 when nothing was pooled. Without it, a fit to
     finer data than the bins would be rejected too often.
     """
 

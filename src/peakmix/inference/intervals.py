@@ -11,6 +11,7 @@ from peakmix.arrays import TAU, Bools, Floats, Ints
 from peakmix.data.series import Series
 from peakmix.engine.ascent import finish
 from peakmix.engine.moments import set_moments
+from peakmix.engine.ordering import matched
 from peakmix.engine.problem import Members, Problem, top_of_each
 from peakmix.engine.solution import Solution
 from peakmix.errors import InputError
@@ -313,7 +314,8 @@ class _Batch:
             rim = find_rim(
                 quantities, top.sample, top.states, self.held[top.sample], floor[top.sample]
             )
-            self._include_states(Members.untried(top.sample[rim.base], rim.states))
+            states = matched(layout, rim.states, top.states[rim.base])
+            self._include_states(Members.untried(top.sample[rim.base], states))
             endless = np.zeros((*limits.estimate.shape, 2), bool)
             np.logical_or.at(endless, top.sample, rim.endless)
             # Only a place that really went far can have gone all the way round.

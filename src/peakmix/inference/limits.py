@@ -9,6 +9,9 @@ from scipy import special
 from peakmix.arrays import Bools, Floats, Ints
 from peakmix.inference.quantities import Quantities
 
+# SciPy does not promise its t functions at infinite degrees of freedom.
+MOST_DF = 1e10
+
 
 class Why(IntEnum):
     """The reason that a quantity has no interval."""
@@ -83,4 +86,4 @@ class Limits:
 
 def quantile(level: float, df: Floats | float = np.inf) -> Floats:
     """Of Student's t, for a two-sided interval."""
-    return np.asarray(special.stdtrit(df, (1 + level) / 2), float)
+    return np.asarray(special.stdtrit(np.minimum(df, MOST_DF), (1 + level) / 2), float)

@@ -66,6 +66,7 @@ class Quantities:
         self.places = np.array([each.parameter.role == "location" for each in self.terms])
         self.lower = np.array([each.parameter.lower for each in self.terms])
         self.upper = np.array([each.parameter.upper for each in self.terms])
+        self.upper[self.named("season_length")] = season_share * TAU
 
     def named(self, *names: str) -> Bools:
         return np.array([each.parameter.name in names for each in self.terms])

@@ -74,7 +74,7 @@ class Seasons:
 
     @property
     def df(self) -> float:
-        """For a jackknife. Unequal seasons tell less than as many equal ones (Kish 1965)."""
+        """For a jackknife. Unequal seasons tell less than as many equal ones."""
         totals = np.bincount(self.numbers, self.series.cases)
         return max(float(totals.sum() ** 2 / (totals @ totals)), LEAST_SEASONS) - 1
 

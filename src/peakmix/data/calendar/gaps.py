@@ -27,6 +27,10 @@ def watch_series(
     opens, closes = rows.gaps(window.start, window.end)
     # The day that 52 weeks leave over is not an absent row.
     is_a_row = closes - opens > (DAY if step.last_end else 0)
+    # Nor is the part of a period by which a window overhangs the rows.
+    is_a_row &= (closes - opens > 0.9 * step.typical) | (
+        (opens > window.start) & (closes < window.end)
+    )
     spans, notes = rows[rows.amount > 0], []
     if is_a_row.any():
         count = int(np.maximum(np.rint((closes - opens)[is_a_row] / step.typical), 1).sum())

@@ -1,0 +1,69 @@
+"""Write the simulated files that the guides use: python examples/make_simulated.py"""
+
+from pathlib import Path
+
+import numpy as np
+import polars as pl
+
+import peakmix as pm
+
+FOLDER = Path(__file__).parent / "simulated"
+rng = np.random.default_rng(1)
+
+
+def weekly_cases():
+    """Eight years with a summer peak that comes three days earlier each year."""
+    day = 7 * np.arange(417) + 3.5
+    year = (day // 365.25).astype(int)
+    peak = 225 - 3 * year + rng.normal(0, 4, 8)[year]
+    season = np.exp(2.5 * (np.cos((day - peak) * 2 * np.pi / 365.25) - 1))
+    rate = (12 + 60 * season) * np.exp(rng.normal(0, 0.15, 8))[year]
+    return {"week": np.datetime64("2012-01-02") + 7 * np.arange(417), "cases": rng.poisson(rate)}
+
+
+def memory_trials():
+    n = 3 * 2 * 80
+    target, first, second = rng.integers(360, size=(3, n))
+    dual = np.tile(np.repeat([False, True], 80), 3)
+    luck = rng.random(n) * np.where(dual, 1, 2)
+    centre = np.select(
+        [luck < 0.08, luck < 0.16, luck < 0.36], [first, second, rng.integers(360, size=n)], target
+    )
+    return {
+        "participant": np.repeat([1, 2, 3], 160),
+        "condition": np.where(dual, "dual", "single"),
+        "target": target,
+        "other_1": first,
+        "other_2": second,
+        "response": np.rint(centre + np.degrees(rng.vonmises(0, 10, n))).astype(int) % 360,
+    }
+
+
+def bearings():
+    values = pm.simulate("vonmises(60, 4, weight=0.75) + vonmises(240, 4)", 120, unit="degrees")
+    return {"bearing": np.rint(values).astype(int) % 360}
+
+
+def camera_records():
+    models = {
+        "fox": "vonmises(22, 2, weight=0.8) + uniform",
+        "hare": "vonmises(5, 5, weight=0.6) + vonmises(20, 5)",
+    }
+    minutes = np.concatenate(
+        [60 * pm.simulate(m, 200, unit="hours") for m in models.values()]
+    ).astype(int)
+    return {
+        "species": np.repeat(list(models), 200),
+        "time": [f"{m // 60:02d}:{m % 60:02d}" for m in minutes],
+    }
+
+
+def stays():
+    drawn = pm.simulate("shiftedpoisson(1, 1.5, weight=0.55) + shiftedpoisson(6, 3)", 2000)
+    return dict(zip(("days", "frequency"), np.unique(drawn, return_counts=True), strict=True))
+
+
+if __name__ == "__main__":
+    FOLDER.mkdir(exist_ok=True)
+    for make in (weekly_cases, memory_trials, bearings, camera_records, stays):
+        pl.DataFrame(make()).write_csv(FOLDER / f"{make.__name__}.csv")
