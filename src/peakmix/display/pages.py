@@ -354,7 +354,7 @@ def _common(notes: Sequence[Sequence[str]]) -> list[str]:
     every = list(dict.fromkeys(note for own in notes for note in own))
     return (
         every
-        if len(every) <= 8
+        if len(every) <= max(map(len, notes), default=0) + 2
         else [note for note in notes[0] if all(note in own for own in notes)]
     )
 

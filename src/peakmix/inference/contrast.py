@@ -59,7 +59,7 @@ def _place_of(limits: Limits, name: str) -> int | None:
 def _difference(
     both: list[Limits], name: str, level: float
 ) -> tuple[tuple[float, ...], str | None, Test]:
-    """Each interval's two arms give two standard errors, which add in quadrature (Zou and Donner)."""
+    """Each interval's arms give two standard errors, which add in quadrature (Zou and Donner)."""
     values, arms, df = [], [], np.array([each.df[0] for each in both])
     period = TAU * both[0].quantities.layout.per_radian
     for each in both:

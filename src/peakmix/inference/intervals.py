@@ -237,11 +237,12 @@ class _Batch:
                 )
         else:
             self.dispersion[fit] *= seasons.dispersion
-            widened = f" They are widened for a dispersion of {seasons.dispersion:.3g}."
             notes.append(
-                f"Intervals are for the time watched only: it takes {LEAST_SEASONS} {cycle}s to "
-                f"see how {cycle}s differ.{widened if seasons.dispersion > 1.005 else ''}"
+                f"Intervals allow for counts that vary more than chance, but not for differences "
+                f"from {cycle} to {cycle}: it takes {LEAST_SEASONS} {cycle}s to see those."
             )
+            if seasons.dispersion > 1.005:
+                notes.append(f"The dispersion is {seasons.dispersion:.3g}.")
 
     def _standard_errors(self, fits: Ints) -> None:
         information = Information(self.problem, fits, self.states[fits], self.held[fits])
