@@ -18,6 +18,9 @@ from peakmix.reading import text, time_rows
 from tests.tables import EXAMPLES, FEVER, FEVER_CASES, WORKED
 
 CLEAN = (EXAMPLES / "korean_fever_2008.csv").read_text()
+TALLIED = "claims,years,policies\n" + "".join(
+    f"{k},{t},{9 - k}\n" for k in range(3) for t in range(1, 30)
+)
 ROWS = list(enumerate(FEVER_CASES, start=1))
 
 
@@ -98,6 +101,11 @@ def test_compass_points():
         ("x\n1\n2\n", {}, "--counts.*--unit"),
         ("x\n20\n45\n310\n", {"unit": "radians"}, "look like degrees"),
         ("x\n", {"counts": True}, "no data"),
+        (
+            TALLIED,
+            {"counts": True, "column": "claims", "exposure": "years"},
+            "--weights: 'policies'",
+        ),
         ("x,frequency\n1,\n2,\n", {"counts": True}, "no data"),
         ("x\n1e13\n", {"counts": True}, "largest count"),
         (CLEAN, {"column": "monht"}, "'month', 'cases'"),

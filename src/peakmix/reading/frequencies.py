@@ -13,6 +13,7 @@ from peakmix.data.times import times
 from peakmix.errors import InputError
 from peakmix.reading.profile import Profile
 from peakmix.reading.spelling import name_key
+from peakmix.reading.table import Table
 
 # The patterns are matched with `name_key` of a header.
 _FREQUENCY = (
@@ -67,7 +68,12 @@ def frequency_table(profile: Profile, kind: Kind | None, value: int, beside: int
 
 
 def find_weights(
-    profile: Profile, kind: Kind, value: int | None, parts: dict[str, int], free: list[int]
+    profile: Profile,
+    kind: Kind,
+    value: int | None,
+    parts: dict[str, int],
+    free: list[int],
+    exposure: int | None,
 ) -> int | None:
     """The column among `free` that weights the values, if that is plain."""
     table = profile.table
@@ -86,6 +92,8 @@ def find_weights(
     if kind != "times" and value is not None:
         if len(free) == 1 and frequency_table(profile, kind, value, free[0]):
             return free[0]
+        if exposure is not None and _one_row_for_each_pair(profile, value, exposure):
+            raise _name_the_weights(table, free)
         steps = np.diff(np.sort(_numbers(profile, value)))
         is_table = len(steps) >= 4 and 0 < steps[0] > 1e3 * np.ptp(steps)
     else:
@@ -94,11 +102,21 @@ def find_weights(
         return None
     if len(free) == 1 and profile.holds_whole_numbers(free[0]):
         return free[0]
-    raise InputError(
+    raise _name_the_weights(table, named or free)
+
+
+def _name_the_weights(table: Table, places: list[int]) -> InputError:
+    return InputError(
         f"{table.source} looks like a table of frequencies. Name the column that holds them "
-        f"with --weights: {table.shown(named or free)}. "
+        f"with --weights: {table.shown(places)}. "
         "If each row is one case, give --weights none."
     )
+
+
+def _one_row_for_each_pair(profile: Profile, value: int, exposure: int) -> bool:
+    """Whether exposures often recur, but never with the same count, as in a tallied table."""
+    pairs = profile.top.select(str(value), str(exposure))
+    return pairs.n_unique() == pairs.height >= pairs[str(exposure)].n_unique() + 20
 
 
 def _is_amount(header: str) -> bool:

@@ -104,7 +104,10 @@ def make_plan(profile: Profile, selecting: list[int]) -> Plan:
         raise InputError(f"Column {table.shown([twice])} is given for two different uses.")
     if plan.weights is None and not plan.wide and not unweighted:
         free = [p for p in profile.holding("numbers") if p not in (*plan.places, *selecting)]
-        plan = replace(plan, weights=find_weights(profile, plan.kind, plan.value, plan.parts, free))
+        plan = replace(
+            plan,
+            weights=find_weights(profile, plan.kind, plan.value, plan.parts, free, plan.exposure),
+        )
     return plan
 
 
