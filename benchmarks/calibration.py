@@ -176,6 +176,10 @@ SHARES = {
         "χ² rejects: 3 seasons that differ": _rejection(
             chi_squared, PEAK, series, 3, drift=0.0, noise=0.15
         ),
+        "χ² rejects: 5 seasons that differ": _rejection(
+            chi_squared, PEAK, series, 5, drift=0.0, noise=0.3
+        ),
+        "χ² rejects: 5 seasons that are alike": _rejection(chi_squared, PEAK, series, 5, drift=0.0),
         "χ² rejects: 10 seasons that differ": _rejection(
             chi_squared, PEAK, series, 10, drift=0.0, noise=0.15
         ),

@@ -73,13 +73,14 @@ def _for_seasons(
     simulated: Floats, bins: SeriesBins, richer: Fitted, seed: int
 ) -> tuple[Floats, list[str]]:
     """Stretch the ratios of independent cases by how much more the seasons vary."""
+    beside_richer = Seasons(bins.seasons.series, richer.solution)
     if bins.seasons.count < LEAST_SEASONS:
-        dispersion = Seasons(bins.seasons.series, richer.solution).dispersion
+        dispersion = beside_richer.dispersion
         return simulated * dispersion, [f"It allows for a dispersion of {dispersion:.3g}."] * (
             dispersion > 1
         )
     runs = pooled(bins.expected, max(5.0, bins.expected.sum() / 26))
-    excess = bins.seasons.excess(runs[bins.of_span])
+    excess = bins.seasons.excess_towards(beside_richer, runs[bins.of_span])
     if excess is None:
         return simulated, []
     doubt = np.random.default_rng([seed, 1, 1]).chisquare(excess.df, len(simulated)) / excess.df

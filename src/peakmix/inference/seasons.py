@@ -21,7 +21,7 @@ from peakmix.inference.pooling import pooled
 from peakmix.inference.quantities import SEASON_SHARE
 
 LEAST_SEASONS = 3
-_EVIDENCE = 0.1  # seasons are taken to differ below this p-value
+_EVIDENCE = 0.3  # seasons are taken to differ below this p-value; a few can give little more
 _PLAIN = 0.002
 _MOST_BLOCKS = 40  # more seasons than this are taken in runs
 _MOST_SEARCHED = 15  # among more, no one season is likely to decide which maximum is highest
@@ -122,35 +122,55 @@ class Seasons:
         )
 
     def excess(self, bins: Ints) -> Excess | None:
-        """Among residuals in these `bins` of the spans, after what the fit's parameters absorb.
+        """Among residuals in these `bins` of the spans.
 
         None if the seasons are too few to tell, or differ no more than chance would have them.
         """
         if self.count < LEAST_SEASONS:
             return None
-        size, cases = int(bins.max()) + 1, self.series.cases
+        residuals, df = self._residuals(bins), self.count - 1
+        most = max(residuals.shape[1] - 1 - self.solution.layout.n_parameters, 1)
+        # Huynh and Feldt (1976) count the directions. One large season would pass for one large
+        # direction, so the seasons' lengths are partly evened out; how far was set by simulation.
+        evened = residuals / np.cbrt(np.linalg.norm(residuals, axis=1, keepdims=True) + 1e-300)
+        products = evened @ evened.T
+        seen = float(np.trace(products)) ** 2 / (float((products**2).sum()) + 1e-300)
+        directions = min(max(((df + 1) * seen - 2) / max(df - seen, 1e-9), 1.0), most)
+        return self._if_beyond_chance(float((residuals**2).sum()), directions, most)
+
+    def excess_towards(self, other: "Seasons", bins: Ints) -> Excess | None:
+        """Like `excess`, in the one direction in which another fit departs from this one."""
+        direction = np.bincount(bins, other.expected - self.expected) / self._roots(bins)
+        if self.count < LEAST_SEASONS or not direction.any():
+            return None
+        along = self._residuals(bins) @ direction / np.linalg.norm(direction)
+        return self._if_beyond_chance(float(along @ along), 1.0, 1)
+
+    def _if_beyond_chance(self, total: float, directions: float, size: int) -> Excess | None:
+        differ = special.chdtrc(size * (self.count - 1), total * (self.count - 1)) < _EVIDENCE
+        return Excess(total, directions, self.count) if differ else None
+
+    def _roots(self, bins: Ints) -> Floats:
+        roots: Floats = np.sqrt(np.bincount(bins, self.expected) + 1e-300)
+        return roots
+
+    def _residuals(self, bins: Ints) -> Floats:
+        """(season, bin): standardised, less what the parameters absorb and what seasons share."""
+        root, cases = self._roots(bins), self.series.cases
         totals = np.bincount(self.numbers, cases)
         own = self.expected * (totals / np.bincount(self.numbers, self.expected))[self.numbers]
-        root = np.sqrt(np.bincount(bins, self.expected) + 1e-300)
-        cell = self.numbers * size + bins
-        residuals = np.bincount(cell, cases - own, len(totals) * size).reshape(-1, size) / root
+        cell = self.numbers * len(root) + bins
+        found = (
+            np.bincount(cell, cases - own, len(totals) * len(root)).reshape(-1, len(root)) / root
+        )
         absorbed = np.array(
             [root] + [np.bincount(bins, self.expected * s) / root for s in self._scores()]
         )
         absorbed /= np.linalg.norm(absorbed, axis=1, keepdims=True) + 1e-300
-        residuals -= residuals @ np.linalg.pinv(absorbed, 1e-9) @ absorbed
+        found = (found - found @ np.linalg.pinv(absorbed, 1e-9) @ absorbed)[totals > 0]
         share = (totals / totals.sum())[totals > 0, None]
-        residuals = residuals[totals > 0]
-        residuals = (residuals - share * residuals.sum(axis=0)) / np.sqrt(1 - share)
-        products, df = residuals @ residuals.T, self.count - 1
-        total = float(np.trace(products))
-        # Huynh and Feldt (1976) correct the count of directions for having few seasons. With
-        # very few the correction can run wild, so it is capped.
-        seen = total**2 / (float((products**2).sum()) + 1e-300)
-        most = max(size - 1 - self.solution.layout.n_parameters, 1)
-        directions = min(max(((df + 1) * seen - 2) / max(df - seen, 1e-9), 1.0), most, 4 * df)
-        differ = special.chdtrc(most * df, total * df) < _EVIDENCE
-        return Excess(total, directions, self.count) if differ else None
+        apart: Floats = (found - share * found.sum(axis=0)) / np.sqrt(1 - share)
+        return apart
 
     @cached_property
     def _harmonics(self) -> tuple[Floats, Floats]:
