@@ -7,28 +7,22 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import special
 
-from peakmix.arrays import TAU, Bools, Floats, Ints
+from peakmix.arrays import TAU, Bools, Ints
 from peakmix.data.series import Series
 from peakmix.engine.ascent import finish
-from peakmix.engine.moments import set_moments
-from peakmix.engine.ordering import matched
-from peakmix.engine.problem import Members, Problem, top_of_each
+from peakmix.engine.problem import Problem
 from peakmix.engine.solution import Solution
 from peakmix.errors import InputError
 from peakmix.inference.bootstrap import resampled_states
 from peakmix.inference.information import Information, gradients, variances
 from peakmix.inference.limits import Limits, Why, quantile
-from peakmix.inference.profile import find_rim
+from peakmix.inference.profile_limits import include_profiles
 from peakmix.inference.quantities import SEASON_SHARE, Quantities
 from peakmix.inference.seasons import LEAST_SEASONS, Seasons, jackknife_deviations
-from peakmix.inference.shift_sets import plausible_shifts
+from peakmix.inference.withholding import running_away, too_few_for_skew, withhold_at_the_maximum
 from peakmix.limits import check_replicates, check_seed
 
 METHODS = ("auto", "profile", "wald", "bootstrap", "cycles", "none")
-
-# Below this many cases in a component, intervals for a parameter that can run away do not hold.
-_CASES_FOR_SKEW = 200.0
-_OTHER_SHAPES = (-8.0, -1.5, 1.5, 8.0)
 
 
 @dataclass(frozen=True)
@@ -84,10 +78,10 @@ class _Batch:
         self.layout = layout.tamed if layout.can_run_away else layout
         self.problem = problem.using(self.layout)
         self.quantities = Quantities(self.problem, request.season_share)
-        self._skewed = layout.uses[:, : layout.n_free] @ (layout.runaway < np.inf)
         self.everyone = np.arange(count)
         self.states = np.array([each.state for each in solutions])
         self.held = np.array([each.unidentified for each in solutions])
+        self.held &= layout.runaway == np.inf  # a skew at its edge is tamed instead
         self.dispersion = np.ones(count)
         estimate = self.quantities.values(self.states, self.everyone)
         self.limits = Limits(
@@ -106,10 +100,12 @@ class _Batch:
 
     def run(self) -> Limits:
         limits, quantities = self.limits, self.quantities
-        self._rule_out_at_once()
+        limits.rule_out(quantities.fixed[None] | (self.request.intervals == "none"), Why.UNASKED)
+        withhold_at_the_maximum(limits, self.solutions, self.states, self.held)
         fits = np.flatnonzero((limits.why == Why.HAS_ONE).any(axis=1))
         if not len(fits):
             return limits
+        self._allow_for_skew()
         self._settle(fits)
         for fit in fits.tolist():
             self._allow_for_dependence(fit)
@@ -148,69 +144,16 @@ class _Batch:
             )
         return "profile"
 
-    def _of_components(self, flags: Bools) -> Bools:
-        """(fit, component) to (fit, term), for terms that no other component shares."""
-        layout, quantities = self.layout, self.quantities
-        own = flags[:, quantities.owners] & (quantities.owners >= 0)
-        shared = (~flags @ layout.uses)[:, quantities.slots] & (quantities.slots >= 0)
-        found: Bools = own & ~shared & ~quantities.named("weight")
-        return found
-
-    def _rule_out_at_once(self) -> None:
-        limits, layout, quantities = self.limits, self.layout, self.quantities
-        absent = layout.weights(self.states) == 0
-        idle = self._of_components(absent) & ~quantities.fixed
-        limits.estimate[idle & (quantities.slots < 0)] = np.nan
-        limits.rule_out(quantities.fixed[None] | (self.request.intervals == "none"), Why.UNASKED)
-        for why, flags in (
-            (Why.DEGENERATE, [each.status == "degenerate" for each in self.solutions]),
-            (Why.LABELLED, [each.method == "labels" for each in self.solutions]),
-        ):
-            limits.rule_out(np.array(flags)[:, None], why)
-        # With no place or width of its own, an absent component's weight has no upper limit.
-        loose = absent & (self.held @ layout.uses[:, : layout.n_free].T)
-        limits.rule_out(
-            idle | (loose[:, quantities.owners] & quantities.named("weight")), Why.ABSENT
-        )
-        if layout.can_run_away:
-            few = layout.weights(self.states) * self.problem.sizes[:, None] < _CASES_FOR_SKEW
-            few &= self._skewed & (layout.weights(self.states) > 0)
-            self._rule_out_skew(self.everyone, few | self._running_away(self.states))
-            outlines = quantities.named("peak", "season_start", "season_end")
-            whole = (few.sum(axis=1, keepdims=True) > 0) & (quantities.owners < 0)
-            limits.rule_out(outlines & (whole | self._of_components(few)), Why.SKEW)
-            # A skew that the data cannot settle is free to chase noise, like one more parameter.
-            tail = 1 - self.request.level
-            self.dispersion[few.any(axis=1)] = special.chdtri(2, tail) / special.chdtri(1, tail)
-        self.held &= layout.runaway == np.inf
-        limits.rule_out(
-            (~self.held).sum(axis=1, keepdims=True) < (layout.n_free > 1), Why.UNSETTLED
-        )
-        unsettled = np.pad(self.held, ((0, 0), (0, len(layout.parameters) - layout.n_free + 1)))
-        limits.rule_out(unsettled[:, quantities.slots], Why.UNSETTLED)
-        shapes = layout.uses & layout.estimated("length", "plain")
-        widths = self._of_components(unsettled[:, :-1] @ shapes.T) & quantities.named(
-            "sd", "variance"
-        )
-        limits.rule_out(widths, Why.UNSETTLED)
-        limits.rule_out(np.isnan(limits.estimate), Why.ANYWHERE)
-
-    def _running_away(self, states: Floats) -> Bools:
-        """(member, component)"""
-        far = abs(states[:, : self.layout.n_free]) >= 0.99 * self.layout.runaway
-        found: Bools = far @ self.layout.uses[:, : self.layout.n_free].T
-        return found
-
-    def _rule_out_skew(self, fit: Ints, flags: Bools) -> None:
-        """A skewed component's own parameters, which trade off against its shape."""
-        found = np.zeros((len(self.states), len(self._skewed)), bool)
-        np.logical_or.at(found, fit, flags & self._skewed)
-        self.limits.rule_out(self._of_components(found) & (self.quantities.slots >= 0), Why.SKEW)
+    def _allow_for_skew(self) -> None:
+        """A skew that the data cannot settle is free to chase noise, like one more parameter."""
+        tail = 1 - self.request.level
+        few = too_few_for_skew(self.quantities, self.states).any(axis=1)
+        self.dispersion[few] = special.chdtri(2, tail) / special.chdtri(1, tail)
 
     def _settle(self, fits: Ints) -> None:
         """Move to the regular maximum, for fits that stopped short of it or ran to an edge."""
         short = np.array([self.solutions[fit].method == "em" for fit in fits])
-        fits = fits[short | self._running_away(self.states[fits]).any(axis=1)]
+        fits = fits[short | running_away(self.layout, self.states[fits]).any(axis=1)]
         if len(fits):
             start = self.layout.within_bounds(self.states[fits])
             self.states[fits] = finish(self.problem, fits, start, self.held[fits]).states
@@ -268,6 +211,7 @@ class _Batch:
         turns = np.rint((states - self.states[fit]) / TAU) * places
         apart = jackknife_deviations(self.layout.coordinates(states - TAU * turns))
         limits.covariance[fit] = apart.T @ apart
+        self.dispersion[fit] *= seasons.dispersion  # for any estimate on a bound
 
     def _bootstrap(self, fit: int) -> None:
         request, limits, quantities = self.request, self.limits, self.quantities
@@ -296,81 +240,13 @@ class _Batch:
 
     def _profile(self, fits: Ints, wanted: Bools) -> None:
         """Profile intervals for the `wanted` (fit, term)."""
-        if not len(fits):
-            return
-        limits, layout, quantities = self.limits, self.layout, self.quantities
-        kept = limits.lower.copy(), limits.upper.copy(), limits.why.copy()
-        drop = float(quantile(self.request.level)) ** 2 / 2
-        top = finish(self.problem, fits, self.states[fits], np.ones_like(self.held[fits]))
-        floor = np.zeros(len(self.states))
-        floor[fits] = top.loglik - drop * self.dispersion[fits]
-        if len(layout.shift_slots):
-            top, sets = plausible_shifts(self.problem, top, drop)
-            for fit, own in zip(fits.tolist(), sets, strict=True):
-                limits.plausible[fit] = own
-        if layout.can_run_away:
-            top += self._other_skews(top, floor)
-        self._include_states(top)
-        if layout.n_free:
-            rim = find_rim(
-                quantities, top.sample, top.states, self.held[top.sample], floor[top.sample]
-            )
-            states = matched(layout, rim.states, top.states[rim.base])
-            self._include_states(Members.untried(top.sample[rim.base], states))
-            endless = np.zeros((*limits.estimate.shape, 2), bool)
-            np.logical_or.at(endless, top.sample, rim.endless)
-            # Only a place that really went far can have gone all the way round.
-            arms = np.stack([limits.estimate - limits.lower, limits.upper - limits.estimate], 2)
-            endless &= ~quantities.places[:, None] | (arms > np.pi / 2)
-            limits.lower[:] = np.where(endless[..., 0], quantities.lower, limits.lower)
-            limits.upper[:] = np.where(endless[..., 1], quantities.upper, limits.upper)
-        limits.upper[(limits.upper >= 0.99 * quantities.upper) & (quantities.upper > 10)] = np.inf
-        for now, before in zip((limits.lower, limits.upper, limits.why), kept, strict=True):
-            now[~wanted] = before[~wanted]
-
-    def _other_skews(self, top: Members, floor: Floats) -> Members:
-        """Plausible maxima that a profile from the best would not reach, as across a skew of 0."""
-        layout = self.layout
-        shapes = np.tile(_OTHER_SHAPES, len(top))[:, None]
-        start = top[np.arange(len(top)).repeat(len(_OTHER_SHAPES))]
-        mean, sd = layout.moments(start.states)
-        start.states[:, np.flatnonzero(layout.runaway < np.inf)] = shapes
-        states = set_moments(
-            layout, start.states, np.nan_to_num(mean), sd, np.tile(self._skewed, (len(start), 1))
-        )
-        found = finish(
-            self.problem,
-            start.sample,
-            states,
-            self.held[start.sample],
-            tolerance=1e-5,
-            most_steps=30,
-        )
-        is_new = (found.loglik > floor[found.sample]) & (abs(found.loglik - start.loglik) > 1e-2)
-        return found[
-            top_of_each(
-                found.sample, np.where(is_new & ~found.collapsed, found.loglik, -np.inf), 2, 1e-2
-            )
-        ]
-
-    def _include_states(self, members: Members) -> None:
-        """Widen the intervals to hold these plausible states, and see what they leave open."""
-        limits, layout, quantities = self.limits, self.layout, self.quantities
-        fit, states = members.sample, members.states
-        values = quantities.values(states, fit)
-        limits.include(fit, values)
-
-        def in_any(flags: Bools) -> Bools:
-            found = np.zeros((len(self.states), flags.shape[1]), bool)
-            np.logical_or.at(found, fit, flags)
-            return found
-
-        limits.rule_out(in_any(self._of_components(layout.weights(states) < 1e-12)), Why.UNSURE)
-        if layout.circular:
-            flat = in_any(self._of_components(layout.widths(states) > 10) | np.isnan(values))
-            limits.rule_out(flat & quantities.places, Why.ANYWHERE)
-        if layout.can_run_away:
-            self._rule_out_skew(fit, self._running_away(states))
+        if len(fits):
+            limits = self.limits
+            kept = limits.lower.copy(), limits.upper.copy(), limits.why.copy()
+            drop = quantile(self.request.level) ** 2 / 2 * self.dispersion
+            include_profiles(limits, fits, self.states, self.held, drop)
+            for now, before in zip((limits.lower, limits.upper, limits.why), kept, strict=True):
+                now[~wanted] = before[~wanted]
 
     def _widen_for_the_unseen(self) -> None:
         """How many went unseen is itself a matter of chance, however well the model is known."""

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, Generic, Literal, TypeVar, Unpack
 
 from peakmix.display.document import Document
-from peakmix.display.pages import groups_page
+from peakmix.display.group_page import groups_page
 from peakmix.files import PathLike
 from peakmix.results.comparison import Comparison
 from peakmix.results.fit import Fit, estimate_together

@@ -1,0 +1,101 @@
+"""The fits of several groups as a document."""
+
+import math
+from collections.abc import Mapping, Sequence
+
+from peakmix.display.document import Document, Section, Table
+from peakmix.display.figures import interval_of, level_of, value_of
+from peakmix.display.pages import common_notes, interval_method, ranking_section, reading_section
+from peakmix.display.terms import component_title
+from peakmix.engine.fitted import Fitted
+from peakmix.inference.records import Estimate, Summary
+
+
+def groups_page(
+    by: Sequence[str], groups: Mapping[tuple[str, ...], Summary | str], rankings: bool = False
+) -> Document:
+    """A group that was refused has the reason in place of its summary."""
+    fits = {key: each for key, each in groups.items() if isinstance(each, Summary)}
+    models = list(dict.fromkeys(str(each.fitted.model) for each in fits.values()))
+    columns = _key_terms(list(fits.values()), len(models) == 1)
+    rows, remarks = [], dict[str, list[str]]()
+    for key, each in groups.items():
+        if isinstance(each, str):
+            rows.append([*key, "refused"])
+            remarks.setdefault(each, []).append("/".join(key))
+            continue
+        fitted = each.fitted
+        cells = [_cell(fitted, each.estimates.find(*term)) for term in columns.values()]
+        rows.append(
+            [*key, f"{fitted.sample.n:,.12g}", *[str(fitted.model)] * (len(models) > 1), *cells]
+        )
+        for note in fitted.solution.notes:
+            remarks.setdefault(note, []).append("/".join(key))
+    headers = [*by, "n", *["model"] * (len(models) > 1), *columns]
+    notes = list(dict.fromkeys(interval_method(each.estimates) for each in fits.values()))
+    notes += common_notes([each.estimates.notes for each in fits.values()])
+    sections = [Section("Estimates", Table(headers, rows, (len(by),)), list(filter(None, notes)))]
+    sections.append(
+        Section("Checks", points=[f"{_some(keys)}: {note}" for note, keys in remarks.items()])
+    )
+    for key, each in fits.items() if rankings else ():
+        if each.ranking is not None:
+            sections.append(ranking_section(each.ranking, f"Models compared for {' '.join(key)}"))
+    sections.append(reading_section([each.fitted.sample for each in fits.values()]))
+    refused = f"; {len(groups) - len(fits):,} could not be" * (len(fits) < len(groups))
+    levels = [
+        f"Brackets hold {level_of(each.estimates.level)} intervals."
+        for each in fits.values()
+        if each.estimates.method != "none"
+    ]
+    model = models[0] if len(models) == 1 else "the best for each group"
+    return Document(
+        f"{len(fits):,} group{'s were' if len(fits) != 1 else ' was'} fitted{refused}.",
+        [f"Model: {model}", *levels[:1]],
+        sections,
+    )
+
+
+def _key_terms(fits: list[Summary], one_model: bool) -> dict[str, tuple[int | None, str]]:
+    """The few terms that a table of groups shows, by heading."""
+    if not fits:
+        return {}
+    fitted, estimates = fits[0].fitted, fits[0].estimates
+    axis, terms = fitted.sample.axis, fitted.model.terms
+    peaks = [k for k, each in enumerate(terms) if each.parameters]
+    columns: dict[str, tuple[int | None, str]] = {}
+    if one_model and axis.about_target:
+        columns = {
+            each.name or component_title(fitted, k): (k, "weight") for k, each in enumerate(terms)
+        }
+        return columns | {
+            name: (k, term)
+            for k in peaks[:1]
+            for name, term in (("kappa", "kappa"), ("SD", "sd"))
+            if estimates.find(k, term)
+        }
+    if one_model and (len(peaks) > 1 or axis.period is None):
+        for k in peaks:
+            for term in ("weight", "peak") if axis.period else ("weight", "shift", "mean"):
+                if estimates.find(k, term) and (term != "weight" or len(terms) > 1):
+                    columns[f"{term} {k + 1}" if len(terms) > 1 else term] = (k, term)
+        return columns
+    if axis.period is None:
+        return {"mean": (None, "mean"), "SD": (None, "sd")}
+    length = "season length" if axis.cycle == "year" else "busiest stretch"
+    return {
+        "peak": (None, "peak"),
+        length: (None, "season_length"),
+        "above trough": (None, "share_above_trough"),
+    }
+
+
+def _cell(fitted: Fitted, row: Estimate | None) -> str:
+    if row is None or math.isnan(row.estimate):
+        return "none"
+    interval = interval_of(fitted.sample.axis, row)
+    return value_of(fitted.sample.axis, row) + (f" ({interval})" if interval else "")
+
+
+def _some(names: list[str]) -> str:
+    return ", ".join(names[:8]) + (f" and {len(names) - 8:,} more" if names[8:] else "")

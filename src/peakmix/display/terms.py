@@ -1,0 +1,93 @@
+"""A fit's estimates as a table, named so that they need no glossary."""
+
+import math
+
+from peakmix.display.document import Table
+from peakmix.display.figures import interval_of, level_of, value_of
+from peakmix.engine.fitted import Fitted
+from peakmix.inference.records import Estimate, Estimates
+
+_MEANINGS = {
+    "weight": "share of cases (weight)",
+    "mu": "peak (mu)",
+    "kappa": "concentration (kappa)",
+    "rho": "concentration (rho)",
+    "loc": "location (loc)",
+    "shape": "skew (shape)",
+    "shift": "starts at (shift)",
+    "size": "size (∞ is Poisson)",
+    "sd": "SD",
+    "shifted_mean": "mean, with the shift",
+    "season_start": "season starts",
+    "season_end": "season ends",
+    "season_length": "season length",
+    "peak_to_trough": "peak ÷ trough",
+    "share_above_trough": "share above the trough",
+    "unseen": "unseen cases",
+    "total": "seen and unseen",
+    "data_mean": "mean direction",
+    "data_variance": "circular variance",
+}
+_ON_CYCLES = {"mean": "mean direction", "sd": "circular SD", "variance": "circular variance"}
+_NO_SEASONS = {"season_start": "from", "season_end": "to", "season_length": "length"}
+
+
+def component_title(fitted: Fitted, index: int) -> str:
+    component = fitted.model.terms[index]
+    return f"{index + 1}. {component.name or component.family}" + " (opposite)" * (
+        component.around == "opposite"
+    )
+
+
+def estimates_table(fitted: Fitted, estimates: Estimates) -> Table:
+    axis, rows, heading = fitted.sample.axis, [], ""
+    for row in _worth_showing(fitted, estimates):
+        own = "The data alone" if row.term.startswith("data_") else "Whole mixture"
+        own = own if row.component is None else component_title(fitted, row.component)
+        if own != heading:
+            rows.append([heading := own])
+        interval = (
+            "fixed"
+            if row.fixed
+            else interval_of(axis, row) or (f"none: {row.note}" if row.note else "")
+        )
+        rows.append([meaning_of(fitted, row), value_of(axis, row), interval])
+    title = "" if estimates.method == "none" else f"{level_of(estimates.level)} interval"
+    return Table(["", "estimate", title], rows, (1,))
+
+
+def _worth_showing(fitted: Fitted, estimates: Estimates) -> list[Estimate]:
+    """All but the rows that repeat another, or mean nothing for these data."""
+    axis, families = fitted.sample.axis, fitted.solution.layout.families
+    rows = []
+    for row in estimates.rows:
+        if row.component is None:
+            wanted = (
+                row.term not in ("mean", "sd", "variance")
+                if axis.period
+                else len(families) > 1 or row.term in ("unseen", "total")
+            )
+            wanted &= row.term.startswith("data_") or not (axis.about_target or row.fixed)
+        else:
+            family = families[row.component]
+            own = ["weight", *(each.name for each in family.parameters)]
+            repeats = ["variance"] + ["peak", "mean"] * getattr(family, "symmetric", False)
+            if fitted.model.terms[row.component].around == "opposite":
+                # Its place as written is half a cycle from its peak.
+                own, repeats = [name for name in own if name != "mu"], ["mu", "mean", "variance"]
+            repeats += ["mean"] * (own == ["weight", "rate"])
+            wanted = row.term in own or row.term not in repeats
+            wanted &= row.term == "weight" or fitted.mixture.model.terms[row.component].weight != 0
+            wanted &= row.term != "weight" or len(families) > 1
+        if wanted and not math.isnan(row.estimate):
+            rows.append(row)
+    return rows
+
+
+def meaning_of(fitted: Fitted, row: Estimate) -> str:
+    axis = fitted.sample.axis
+    if axis.period is None:
+        return "likeliest count" if row.term == "peak" else _MEANINGS.get(row.term, row.term)
+    if axis.cycle != "year" and row.term in _NO_SEASONS:
+        return f"busiest stretch, {_NO_SEASONS[row.term]}"
+    return _ON_CYCLES.get(row.term) or _MEANINGS.get(row.term, row.term)
