@@ -135,3 +135,17 @@ def test_a_long_run_shows_progress_and_stops_on_ctrl_c(jobs):
             shown += terminal.read(4096)
         assert (run.wait(60), run.stdout.read()) == (130, b"")
     assert b"Traceback" not in shown
+
+
+def test_workers_stopped_while_sending_results_do_not_hang():
+    script = """
+import time
+from peakmix.cli.running import running
+for _ in range(3):
+    with running(2, None) as pool:
+        sending = [pool.submit(bytes, 30_000_000) for _ in range(20)]
+        sending[1].result()
+        time.sleep(0.02)
+"""
+    result = subprocess.run([sys.executable, "-c", script], capture_output=True, timeout=60)
+    assert (result.returncode, result.stderr) == (0, b"")

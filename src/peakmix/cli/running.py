@@ -59,6 +59,9 @@ def _local_workers(jobs: int) -> Iterator[Executor]:
     finally:
         for worker in multiprocessing.active_children():
             worker.terminate()
+        # The pool would wait for ever for the rest of a result that a worker was sending, since
+        # it holds the pipe open itself. It has no public way to let go.
+        pool._result_queue._writer.close()  # type: ignore[attr-defined]
         pool.shutdown(cancel_futures=True)
 
 
