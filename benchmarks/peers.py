@@ -17,9 +17,9 @@ PEAK = "vonmises(mu=0.3, kappa=5, weight=0.6) + uniform"
 TWO_PEAKS = "vonmises(mu=1, kappa=5, weight=0.6) + vonmises(mu=4, kappa=3)"
 DEATH_NOTICES = np.repeat(range(10), [162, 267, 271, 185, 111, 61, 27, 8, 3, 1])
 TOOLBOX = {"biased-memory-toolbox": rivals.memory_toolbox}
-MOVM = {"pycircstat2": rivals.pycircstat(), "pycircstat2, to the maximum": rivals.pycircstat(True)}
+MOVM = {"pycircstat2": rivals.pycircstat(), "pycircstat2, tight tolerance": rivals.pycircstat(True)}
 POISSONS = {
-    name + ", to the maximum" * tight: peer(tight)
+    name + ", tight tolerance" * tight: peer(tight)
     for name, peer in {
         "flexmix": lambda tight: rivals.in_r("flexmix", tight),
         "mixtools": lambda tight: rivals.in_r("mixtools", tight),
