@@ -31,6 +31,8 @@ POISSONS = {
 # The model, the truth that data are drawn from (or the data), the sizes and the peers.
 JOBS = {
     "mixtures": [
+        # The toolbox starts from 0, and may stop early on a peak that lies elsewhere.
+        ("vonmises + uniform", PEAK.replace("0.3", "0"), (400, 100_000), TOOLBOX),
         ("vonmises + uniform", PEAK, (400, 100_000), TOOLBOX),
         ("2*vonmises", TWO_PEAKS, (375, 10_000, 100_000), MOVM),
         ("2*poisson", DEATH_NOTICES, (1096,), POISSONS),
