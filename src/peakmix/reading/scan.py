@@ -43,6 +43,12 @@ class Scan:
     nothing_kept: InputError | None = None
     notes: list[str] = field(default_factory=list)
 
+    @property
+    def batch_rows(self) -> int:
+        """Enough rows to be worth merging into what is held."""
+        times = 0 if self.time_rows is None else min(self.time_rows.frame.height, 2 * _BATCH_ROWS)
+        return min(max(_BATCH_ROWS, _ROWS_PER_GROUP * len(self.keys), times), _MOST_BATCH_ROWS)
+
     def absorb(self, other: "Scan") -> None:
         """Add another source's rows to these."""
         if name_key(other.columns) != name_key(self.columns):
@@ -101,8 +107,7 @@ def scan(source: Any, options: Options, alone: bool) -> Scan:
             held: list[pl.DataFrame] = []
             for block, is_last in table.blocks(needed):
                 held.append(tidier.tidy(block, is_last).select(*map(str, needed), ROW))
-                size = min(max(_BATCH_ROWS, _ROWS_PER_GROUP * len(result.keys)), _MOST_BATCH_ROWS)
-                if is_last or sum(map(len, held)) >= size:
+                if is_last or sum(map(len, held)) >= result.batch_rows:
                     yield pl.concat(held)
                     held = []
 

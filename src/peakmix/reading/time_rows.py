@@ -126,5 +126,8 @@ class TimeRows:
         if days.is_between(0, 1e5).all() and days.null_count() < len(days):
             return ((days * 1440).floor() / 1440).cast(pl.String).fill_null(text)
         if self.by_year:
-            return text.str.replace(r":[0-9]{2}(:[0-9]{2}([.,][0-9]+)?)?", ":00")
-        return text.str.replace(r"(:[0-9]{2}):[0-9]{2}([.,][0-9]+)?", "$1")
+            shorter = pl.first().str.replace(r":[0-9]{2}(:[0-9]{2}([.,][0-9]+)?)?", ":00")
+        else:
+            shorter = pl.first().str.replace(r"(:[0-9]{2}):[0-9]{2}([.,][0-9]+)?", "$1")
+        # The streaming engine spreads one expression over the cores.
+        return text.to_frame().lazy().select(shorter).collect(engine="streaming").to_series()
