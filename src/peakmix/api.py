@@ -1,9 +1,9 @@
 """The public calls."""
 
-from collections.abc import Hashable, Iterable, Mapping
+from collections.abc import Hashable, Iterable, Iterator, Mapping
 from concurrent.futures import Executor
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any, Literal
+from typing import TYPE_CHECKING, Any, Literal, TypeVar
 
 from numpy.typing import NDArray
 
@@ -34,6 +34,7 @@ if TYPE_CHECKING:
 
 Method = Literal["auto", "em"]
 Samples = Mapping[Any, Sample | InputError]
+Found = TypeVar("Found")
 
 
 def fit(
@@ -96,17 +97,13 @@ def fit_each(
     samples = _samples(groups, method, seed)
     whole, starts = _model_and_starts(model, start)
     pairs = [(each.axis, each.cells) for each in samples.values()]
-    solved = dict(
-        zip(samples, solve_each(whole, pairs, method, starts, executor=executor), strict=True)
-    )
-    results: dict[Hashable, Fit | Refused] = {}
-    for key, given in groups.items():
-        found = given if isinstance(given, InputError) else solved[key]
-        results[key] = (
-            Refused(str(whole), (str(found),))
-            if isinstance(found, InputError)
-            else Fit(Fitted(samples[key], found), seed)
-        )
+    solved = solve_each(whole, pairs, method, starts, executor=executor)
+    results: dict[Hashable, Fit | Refused] = {
+        key: Refused(str(whole), (str(found),))
+        if isinstance(found, InputError)
+        else Fit(Fitted(samples[key], found), seed)
+        for key, found in _by_key(groups, samples, solved)
+    }
     return Fits(results, _names(groups), f"fit_each(groups, {str(whole)!r}, method={method!r})")
 
 
@@ -151,21 +148,13 @@ def compare_each(
     poisson
     """
     samples, named = _samples(groups, method, seed), None if models is None else as_models(models)
-    ranked = dict(
-        zip(
-            samples,
-            rank_each(list(samples.values()), named, criterion, method, executor),
-            strict=True,
-        )
-    )
-    results: dict[Hashable, Comparison | Refused] = {}
-    for key, given in groups.items():
-        found = given if isinstance(given, InputError) else ranked[key]
-        results[key] = (
-            Refused(None, (str(found),))
-            if isinstance(found, InputError)
-            else Comparison(found, seed)
-        )
+    ranked = rank_each(list(samples.values()), named, criterion, method, executor)
+    results: dict[Hashable, Comparison | Refused] = {
+        key: Refused(None, (str(found),))
+        if isinstance(found, InputError)
+        else Comparison(found, seed)
+        for key, found in _by_key(groups, samples, ranked)
+    }
     return Comparisons(
         results,
         _names(groups),
@@ -306,6 +295,15 @@ def _samples(groups: Samples, method: object, seed: object) -> dict[Hashable, Sa
     for each in samples.values():
         _check(each, method, seed)
     return samples
+
+
+def _by_key(
+    groups: Samples, samples: Samples, found: Iterable[Found]
+) -> Iterator[tuple[Any, Found | InputError]]:
+    """What was `found` for each of the `samples`, among the groups that gave none."""
+    fitted = dict(zip(samples, found, strict=True))
+    for key, given in groups.items():
+        yield key, given if isinstance(given, InputError) else fitted[key]
 
 
 def _names(groups: Samples) -> tuple[str, ...] | None:

@@ -80,15 +80,15 @@ class _Job:
         self.fitting = {name: given[name] for name in ("method", "seed")}
         self.reading = {each.name: given.get(each.name) for each in fields(Reading)}
         self.reading["window"] = (given["window"] or [None])[0]
-        if self.asked:
-            circular = next(iter(as_models(self.asked).values())).circular
+        self.named = as_models(self.asked) if self.asked else {}
+        if self.named:
+            circular = next(iter(self.named.values())).circular
             self.reading["expect"] = "cycle" if circular else "counts"
 
     def run(self, command: str) -> Result:
         if command == "contrast":
             return self._contrast()
         ranking = {**self.fitting, "criterion": self.given["criterion"]}
-        is_set = bool(self.asked) and len(as_models(self.asked)) > 1
         if not self.given["by"]:
             sample = self._read(self.given["files"])
             return (
@@ -100,7 +100,7 @@ class _Job:
         result: Fits | Comparisons
         if command == "compare":
             result = api.compare_each(groups, self.asked or None, executor=self.executor, **ranking)
-        elif is_set:
+        elif len(self.named) > 1:
             result = api.compare_each(groups, self.asked, executor=self.executor, **ranking).best
         else:
             result = api.fit_each(
@@ -115,7 +115,7 @@ class _Job:
         return read(files, executor=self.executor, **self.reading | changes)
 
     def _fit(self, sample: Sample) -> Fit:
-        if self.asked and len(as_models(self.asked)) == 1:
+        if len(self.named) == 1:
             return api.fit(sample, self.models[0], **self.fitting)
         return api.compare(
             sample, self.asked or None, criterion=self.given["criterion"], **self.fitting

@@ -8,8 +8,7 @@ import numpy as np
 from peakmix.arrays import TAU, Floats, Ints
 from peakmix.engine.fitted import Fitted
 from peakmix.inference.bins import CountBins, CycleBins, bins_of
-from peakmix.inference.outline import outline
-from peakmix.inference.quantities import SEASON_SHARE
+from peakmix.inference.seasons import fitted_trough
 
 _ROUND_NUMBERS = np.array([12, 18, 24, 36, 48, 72, 120, 180, 360])
 _SHOWN = 0.998  # the share of counts that a chart must reach, where a few lie far beyond the rest
@@ -49,9 +48,7 @@ def bars_of(fitted: Fitted, most: int = 72, cut: float | None = None, least: int
 def trough_of(fitted: Fitted) -> float:
     if fitted.sample.axis.about_target:
         return -math.pi
-    with np.errstate(all="ignore"):
-        shape = outline(fitted.solution.layout, fitted.solution.state[None], SEASON_SHARE, [])
-    return float(np.nan_to_num(shape.trough[0] % TAU))
+    return fitted_trough(fitted.solution) % TAU
 
 
 def _cycle_bars(bins: CycleBins, least: int, most: int, cut: float) -> Bars:

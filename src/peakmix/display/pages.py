@@ -55,16 +55,16 @@ def comparison_page(summary: Summary) -> Document:
         if rest and rest[0].delta < math.inf
         else ""
     )
-    opening = (
-        f"The best model by {summary.ranking.criterion.upper().replace('CC', 'Cc')} is "
-        f"{best.name}{lead}."
-    )
+    opening = f"The best model by {_criterion(summary.ranking)} is {best.name}{lead}."
     estimates, checks, ranking, reading = page.sections
     return Document(f"{opening} {page.answer}", page.details, [ranking, estimates, checks, reading])
 
 
+def _criterion(ranking: Ranking) -> str:
+    return ranking.criterion.upper().replace("CC", "Cc")
+
+
 def ranking_section(ranking: Ranking, title: str = "Models compared") -> Section:
-    criterion = ranking.criterion.upper().replace("CC", "Cc")
     rows = [
         [
             each.name,
@@ -77,7 +77,7 @@ def ranking_section(ranking: Ranking, title: str = "Models compared") -> Section
         ]
         for each in ranking.entries
     ]
-    headers = ["model", "k", "log L", criterion, "behind", "support", ""]
+    headers = ["model", "k", "log L", _criterion(ranking), "behind", "support", ""]
     return Section(title, Table(headers, rows, (1, 2, 3, 4, 5)), list(ranking.notes))
 
 

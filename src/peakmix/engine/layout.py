@@ -226,6 +226,12 @@ class Layout:
         return sharing(located), sharing(self.estimated("length", "plain")), pinned
 
     @cached_property
+    def placed(self) -> Bools:
+        """(component,): whether its location or rate is estimated."""
+        placed: Bools = self.uses @ self.estimated("location", "rate")
+        return placed
+
+    @cached_property
     def kinds(self) -> list[int]:
         """For each component, the first one that it could trade places with."""
 

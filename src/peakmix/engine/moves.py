@@ -32,7 +32,7 @@ def next_starts(
     what a component would give up by moving to it, there is nothing to try.
     """
     layout = problem.layout
-    placed, grid = _placed(layout), problem.grid_for(states, precise=False)
+    placed, grid = layout.placed, problem.grid_for(states, precise=False)
     log_cells, losses = _losses(layout, grid, sample, states)
     gaps = broad_gaps(problem, grid, sample, states, log_cells, _GAPS)
     gain = gaps.gain[:, 0]
@@ -77,7 +77,7 @@ def sweep(problem: Problem, sample: Ints, states: Floats, shadowed: Bools) -> tu
     Where a failed spike `shadowed` the rest, even those were lost to it.
     """
     layout = problem.layout
-    placed, grid = _placed(layout), problem.grid_for(states, precise=False)
+    placed, grid = layout.placed, problem.grid_for(states, precise=False)
     losses = np.where(placed, _losses(layout, grid, sample, states)[1], np.inf)
     own = np.flatnonzero((losses.min(axis=1) < _WEAK) | shadowed)
     if not len(own):
@@ -105,11 +105,6 @@ def sweep(problem: Problem, sample: Ints, states: Floats, shadowed: Bools) -> tu
         lost, scattered = scattered_starts(layout, np.flatnonzero(shadowed), _SCATTERED)
         member, starts = np.concatenate([member, lost]), np.concatenate([starts, scattered])
     return sample[member], cover(problem, sample[member], starts)
-
-
-def _placed(layout: Layout) -> Bools:
-    placed: Bools = layout.uses @ layout.estimated("location", "rate")
-    return placed
 
 
 def _apart(layout: Layout, states: Floats, placed: Bools) -> Bools:

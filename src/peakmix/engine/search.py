@@ -44,7 +44,7 @@ def search(problem: Problem, extra: Floats | None = None) -> Leaders:
     leaders = Leaders(blank, *np.full((3, samples), -np.inf))
     sample, starts = first_starts(problem)
     shifted = bool(len(layout.shift_slots))
-    placed = (layout.uses @ layout.estimated("location", "rate")).sum()
+    placed = layout.placed.sum()
     quorum = 0 if shifted or placed < 2 else max(len(starts) // samples // 3, 2)
     alone = len(layout.families) == 1  # its moments need no second step
     found = explore(problem, sample, starts, None, 1 if alone else 3, shifted, quorum)
@@ -129,7 +129,7 @@ def _admit(problem: Problem, members: Members, rough: Floats, leaders: Leaders) 
         worthy = score > leaders.score[members.sample]
         members, score, rough = members[worthy], score[worthy], rough[worthy]
         passed, refits = vet(problem, members)
-        degenerate = members.collapsed & (problem.grids.exact)
+        degenerate = members.collapsed & problem.grids.exact
         aside = ~passed | degenerate
         np.maximum.at(leaders.spike, members.sample[aside], members.loglik[aside])
         leaders.offer(members, np.where(passed, score - _DEGENERATE * degenerate, -np.inf), rough)

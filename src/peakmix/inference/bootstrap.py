@@ -53,7 +53,7 @@ def refit(problem: Problem, count: int, state: Floats, held: Bools) -> tuple[Flo
         best = tried[top_of_each(tried.sample, tried.loglik, 1)]
         found[best.sample] = best
     found = finish(problem, everyone, found.states, np.tile(held, (count, 1)), tolerance=1e-5)
-    sound = (found.promise < 1e-3) & ~(found.collapsed & (problem.grids.exact))
+    sound = (found.promise < 1e-3) & ~(found.collapsed & problem.grids.exact)
     return matched(layout, found.states, state), sound
 
 

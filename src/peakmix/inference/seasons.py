@@ -59,23 +59,24 @@ class Seasons:
     @cached_property
     def numbers(self) -> Ints:
         """(span,): its season, cut at the fitted trough."""
-        with np.errstate(all="ignore"):
-            trough = outline(
-                self.solution.layout, self.solution.state[None], SEASON_SHARE, []
-            ).trough
-        numbers = self.series.season_numbers(float(np.nan_to_num(trough[0] / TAU % 1)))
+        numbers = self.series.season_numbers(fitted_trough(self.solution) / TAU % 1)
         count = int(numbers.max()) + 1
         return numbers * _MOST_BLOCKS // count if count > _MOST_BLOCKS else numbers
 
     @cached_property
+    def _totals(self) -> Floats:
+        """(season,): its cases."""
+        return np.bincount(self.numbers, self.series.cases).astype(float)
+
+    @cached_property
     def count(self) -> int:
         """The seasons that have cases."""
-        return int(np.count_nonzero(np.bincount(self.numbers, self.series.cases)))
+        return int(np.count_nonzero(self._totals))
 
     @property
     def df(self) -> float:
         """For a jackknife. Unequal seasons tell less than as many equal ones."""
-        totals = np.bincount(self.numbers, self.series.cases)
+        totals = self._totals
         return max(float(totals.sum() ** 2 / (totals @ totals)), LEAST_SEASONS) - 1
 
     @cached_property
@@ -157,7 +158,7 @@ class Seasons:
     def _residuals(self, bins: Ints) -> Floats:
         """(season, bin): standardised, less what the parameters absorb and what seasons share."""
         root, cases = self._roots(bins), self.series.cases
-        totals = np.bincount(self.numbers, cases)
+        totals = self._totals
         own = self.expected * (totals / np.bincount(self.numbers, self.expected))[self.numbers]
         cell = self.numbers * len(root) + bins
         found = (
@@ -176,11 +177,11 @@ class Seasons:
     def _harmonics(self) -> tuple[Floats, Floats]:
         """The first three of each season's departure from a steady rate (6, season); its cases."""
         numbers, cases = self.numbers, self.series.cases
-        totals, amounts = np.bincount(numbers, cases), np.bincount(numbers, self.series.amount)
+        totals, amounts = self._totals, np.bincount(numbers, self.series.amount)
         residuals = cases - self.series.amount * (totals / amounts)[numbers]
         waves = np.exp(1j * np.outer([1, 2, 3], self.series.arcs()[0])) * residuals
         sums = np.array([np.bincount(numbers, part) for part in (*waves.real, *waves.imag)])
-        return sums[:, totals > 0].astype(float), totals[totals > 0].astype(float)
+        return sums[:, totals > 0].astype(float), totals[totals > 0]
 
     def harmonic_excess(self) -> float:
         """The variance of those harmonics between seasons, over its multinomial value."""
@@ -201,13 +202,13 @@ class Seasons:
 
     @property
     def largest_share(self) -> float:
-        totals = np.bincount(self.numbers, self.series.cases)
+        totals = self._totals
         return float(totals.max() / totals.sum())
 
     @cached_property
     def folds(self) -> list[CycleCells]:
         """The cells with each season left out in turn."""
-        with_cases = np.flatnonzero(np.bincount(self.numbers, self.series.cases))
+        with_cases = np.flatnonzero(self._totals)
         folds = [self.series.fold(self.numbers != number) for number in with_cases]
         if any(each.watched for each in folds):
             return [replace(each, watched=each.watched or all_round(1.0)) for each in folds]
@@ -221,6 +222,13 @@ class Seasons:
             tamed = problem.using(layout.tamed)
             return refit(tamed, len(self.folds), state, self.solution.unidentified)[0]
         return matched(layout, search(problem, state[None]).members.states, state)
+
+
+def fitted_trough(solution: Solution) -> float:
+    """In radians, and 0 for a flat fit."""
+    with np.errstate(all="ignore"):
+        shape = outline(solution.layout, solution.state[None], SEASON_SHARE, [])
+    return float(np.nan_to_num(shape.trough[0]))
 
 
 def jackknife_deviations(differences: Floats) -> Floats:

@@ -6,7 +6,6 @@ from typing import Any
 
 import polars as pl
 
-from peakmix.data.axis import Kind
 from peakmix.errors import InputError
 from peakmix.limits import MAX_GROUPS
 from peakmix.reading.convert import Converter
@@ -32,7 +31,6 @@ class Scan:
     """What was read from one source or several."""
 
     sources: list[str]
-    kind: Kind
     columns: str  # the columns and their uses, in words
     season_at: int | None
     by: list[str]  # the name of each part of a key
@@ -93,9 +91,7 @@ def scan(source: Any, options: Options, alone: bool) -> Scan:
         plan = make_plan(profile, selection.places)
         if selection.season_at is not None and plan.kind != "times":
             raise InputError(f"--by season needs dates, but the data are {plan.kind}.")
-        result = Scan(
-            [table.source], plan.kind, plan.describe(table), selection.season_at, selection.names
-        )
+        result = Scan([table.source], plan.describe(table), selection.season_at, selection.names)
         tidier = Tidier(table, plan, selection.wanted_totals())
         converter = Converter(table, options)
         totals = _TotalsWatch(selection, plan)

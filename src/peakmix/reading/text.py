@@ -108,6 +108,7 @@ def _dialect(lines: list[str], source: str, named: list[str]) -> tuple[str, Layo
     sample = "".join(line[:2000] for line in lines[:60])
     dialect = clevercsv.Sniffer().detect(sample, delimiters=",;\t|")
     separator = "," if dialect is None else dialect.delimiter or _ONE_COLUMN
+    sniffed = separator
     rows, layout, n_lines = _split(lines, separator, source, named)
     body = [line.strip() for line in lines[n_lines : n_lines + 30] if not is_blank(line)]
     if len(layout.headers) > 1:
@@ -120,7 +121,9 @@ def _dialect(lines: list[str], source: str, named: list[str]) -> tuple[str, Layo
             separator = _ONE_COLUMN
     elif _is_spaced(body, layout.headers):
         separator = " "
-    return separator, *_split(lines, separator, source, named)[1:]
+    if separator != sniffed:
+        _, layout, n_lines = _split(lines, separator, source, named)
+    return separator, layout, n_lines
 
 
 def _is_spaced(body: list[str], headers: list[str]) -> bool:

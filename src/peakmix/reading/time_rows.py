@@ -75,7 +75,7 @@ class TimeRows:
         frame = found.frame.with_columns(pl.lit(table.source).alias(SOURCE))
         if keep_rows:
             frame = frame.with_columns(pl.lit(1, pl.Int64).alias(REPEATS))
-        return cls(frame, found.key_names, columns, found.by_year, found.coarse)
+        return replace(found, frame=frame)
 
     def __add__(self, other: Self) -> Self:
         frames = [self.frame, other.frame]
@@ -84,9 +84,7 @@ class TimeRows:
         if self.coarse != other.coarse:
             frames = [frame.with_columns(self._coarsened(frame[TIME])) for frame in frames]
         both = pl.concat(frames, how="diagonal")
-        joined = type(self)(
-            both, self.key_names, self.columns, self.by_year, self.coarse | other.coarse
-        )
+        joined = replace(self, frame=both, coarse=self.coarse | other.coarse)
         return joined._tallied(pl.col(REPEATS).sum())
 
     def _tallied(self, repeats: pl.Expr) -> Self:
@@ -94,7 +92,7 @@ class TimeRows:
         if not coarse and frame.height > _MOST_EXACT and frame[TIME].n_unique() > _MOST_EXACT:
             frame = frame.with_columns(self._coarsened(frame[TIME]))
             frame, coarse = self._merged(frame, pl.col(REPEATS).sum()), True
-        return type(self)(frame, self.key_names, self.columns, self.by_year, coarse)
+        return replace(self, frame=frame, coarse=coarse)
 
     def _merged(self, frame: pl.DataFrame, repeats: pl.Expr) -> pl.DataFrame:
         summed = [name for name in (CASES, EXPOSURE) if name in frame.columns]

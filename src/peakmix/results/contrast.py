@@ -84,12 +84,9 @@ class Contrast(Shown):
 
     def _figures(self, first_only: bool) -> list["Captioned"]:
         figures: list[Captioned] = [(self._drawn(None, False), "The two fits.")]
-        for name, fit in zip(self.names, (self.first, self.second), strict=True):
-            figures += (
-                []
-                if first_only
-                else [(drawn, f"{name}. {caption}") for drawn, caption in fit._figures(True)]
-            )
+        if not first_only:
+            for name, fit in zip(self.names, (self.first, self.second), strict=True):
+                figures += [(drawn, f"{name}. {caption}") for drawn, caption in fit._figures(True)]
         return figures
 
     def _call(self) -> str:

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any, Generic, Literal, TypeVar, Unpack
 
 from peakmix.display.document import Document
 from peakmix.display.group_page import groups_page
+from peakmix.engine.fitted import Fitted
 from peakmix.files import PathLike
 from peakmix.results.comparison import Comparison
 from peakmix.results.fit import Fit, estimate_together
@@ -74,9 +75,7 @@ class _Groups(Shown, Mapping[Hashable, Result | Refused], Generic[Result]):
         """A small panel for each group, saved to any `path`."""
         from peakmix.display.plots.draw import draw_panels
 
-        figure = draw_panels(
-            [(", ".join(key), fit._fitted) for key, fit in self._best().items()], path is None
-        )
+        figure = draw_panels(self._panels(), path is None)
         save_plot(figure, path)
         return figure
 
@@ -97,6 +96,9 @@ class _Groups(Shown, Mapping[Hashable, Result | Refused], Generic[Result]):
             if not isinstance(r, Refused)
         }
 
+    def _panels(self) -> list[tuple[str, Fitted]]:
+        return [(", ".join(key), fit._fitted) for key, fit in self._best().items()]
+
     def _group(self, key: tuple[str, ...]) -> dict[str, Any]:
         return {"group": dict(zip(self.by, key, strict=True))}
 
@@ -114,7 +116,7 @@ class _Groups(Shown, Mapping[Hashable, Result | Refused], Generic[Result]):
     def _figures(self, first_only: bool) -> list["Captioned"]:
         from peakmix.display.plots.draw import MOST_PANELS, draw_panels
 
-        fits = [(", ".join(key), fit._fitted) for key, fit in self._best().items()]
+        fits = self._panels()
         caption = "The data and the fit in each " + (
             "group." if len(fits) <= MOST_PANELS else f"of the first {MOST_PANELS} groups."
         )

@@ -1,6 +1,5 @@
 """Figures of counts."""
 
-from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -11,6 +10,7 @@ from peakmix.display.plots.style import (
     BAR,
     BAR_EDGE,
     INK,
+    Named,
     component_label,
     frame,
     legend,
@@ -22,12 +22,10 @@ from peakmix.errors import InputError
 from peakmix.inference.limits import quantile
 from peakmix.inference.shift_sets import shift_profiles
 
-Rivals = Sequence[tuple[str, Fitted]]
-
 _MOST_BARS = 120
 
 
-def histogram(ax: Axes, fitted: Fitted, rivals: Rivals = (), small: bool = False) -> None:
+def histogram(ax: Axes, fitted: Fitted, rivals: Named = (), small: bool = False) -> None:
     bars = bars_of(fitted, _MOST_BARS)
     marker: dict[str, Any] = {
         "marker": "o",
@@ -105,7 +103,7 @@ def shifts(ax: Axes, fitted: Fitted) -> None:
     legend(ax, entries)
 
 
-def overlay(ax: Axes, fits: Rivals) -> None:
+def overlay(ax: Axes, fits: Named) -> None:
     entries: list[tuple[Any, str]] = []
     for index, (name, each) in enumerate(fits):
         bars = bars_of(each, _MOST_BARS)

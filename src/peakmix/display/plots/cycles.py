@@ -1,7 +1,6 @@
 """Figures of angles and times."""
 
 import math
-from collections.abc import Sequence
 from typing import Any, cast
 
 import numpy as np
@@ -16,6 +15,7 @@ from peakmix.display.plots.style import (
     BAR_EDGE,
     COLOURS,
     INK,
+    Named,
     axis_title,
     component_label,
     cycle_ticks,
@@ -27,8 +27,6 @@ from peakmix.engine.curve import Curve
 from peakmix.engine.fitted import Fitted
 from peakmix.errors import InputError
 from peakmix.inference.seasons import Seasons
-
-Rivals = Sequence[tuple[str, Fitted]]
 
 _MOST_DOTS = 14  # in one stack
 
@@ -43,7 +41,7 @@ def places(fitted: Fitted, low: float, high: float) -> Floats:
 
 
 def _curves(
-    fitted: Fitted, rivals: Rivals, low: float, high: float
+    fitted: Fitted, rivals: Named, low: float, high: float
 ) -> list[tuple[Floats, Floats, str, dict[str, Any]]]:
     """The fit, then its rivals or else its components."""
     x = places(fitted, low, high)
@@ -66,7 +64,7 @@ def _curves(
 
 
 def histogram(
-    ax: Axes, fitted: Fitted, rivals: Rivals = (), cut: float | None = None, small: bool = False
+    ax: Axes, fitted: Fitted, rivals: Named = (), cut: float | None = None, small: bool = False
 ) -> None:
     axis, bars = fitted.sample.axis, bars_of(fitted, 36 if small else 72, cut)
     period = TAU * axis.per_radian
@@ -99,7 +97,7 @@ def density_title(fitted: Fitted) -> str:
     return f"Density (per {(fitted.sample.axis.unit or 'units').removesuffix('s')})"
 
 
-def overlay(ax: Axes, fits: Rivals, cut: float) -> None:
+def overlay(ax: Axes, fits: Named, cut: float) -> None:
     """Two fits, with their overlap shaded."""
     axis = fits[0][1].sample.axis
     low, high = cut * axis.per_radian, (cut + TAU) * axis.per_radian
@@ -117,7 +115,7 @@ def overlay(ax: Axes, fits: Rivals, cut: float) -> None:
     legend(ax, entries)
 
 
-def rose(ax: Axes, fitted: Fitted, rivals: Rivals = ()) -> None:
+def rose(ax: Axes, fitted: Fitted, rivals: Named = ()) -> None:
     """Each sector's area, and the area within each curve, is in proportion to its cases."""
     axis, polar = fitted.sample.axis, cast(PolarAxes, ax)
     unit, bars = axis.per_radian, bars_of(fitted, 24, 0.0)
@@ -161,7 +159,7 @@ def rose(ax: Axes, fitted: Fitted, rivals: Rivals = ()) -> None:
     legend(ax, entries, loc="upper left", bbox_to_anchor=(1.06, 1.0))
 
 
-def series(ax: Axes, fitted: Fitted, rivals: Rivals = ()) -> None:
+def series(ax: Axes, fitted: Fitted, rivals: Named = ()) -> None:
     """Cases over time, beside the same fitted curve in every cycle."""
     own = fitted.sample.series
     if own is None:

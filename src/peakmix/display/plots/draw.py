@@ -1,7 +1,6 @@
 """Choosing a figure for a fit, a comparison, a contrast or groups."""
 
 import math
-from collections.abc import Sequence
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -10,12 +9,10 @@ from matplotlib.figure import Figure
 from peakmix.arrays import TAU
 from peakmix.display.bars import trough_of
 from peakmix.display.plots import checks, counts, cycles
-from peakmix.display.plots.style import SIZE, new_figure, shortened, styled
+from peakmix.display.plots.style import SIZE, Named, new_figure, shortened, styled
 from peakmix.engine.fitted import Fitted
 from peakmix.errors import InputError
 from peakmix.inference.records import Ranking
-
-Named = Sequence[tuple[str, Fitted]]
 
 MOST_PANELS = 60
 _MOST_RIVALS = 4

@@ -2,7 +2,7 @@
 
 import re
 import warnings
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from functools import cache
 from pathlib import Path
@@ -19,6 +19,8 @@ from peakmix.display.document import harmless
 from peakmix.display.text import ticks_within
 from peakmix.engine.fitted import Fitted
 from peakmix.files import PathLike, writing
+
+Named = Sequence[tuple[str, Fitted]]
 
 # Okabe and Ito's colours, which stay apart under the common kinds of colour blindness.
 COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9")
