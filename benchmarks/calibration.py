@@ -73,14 +73,13 @@ def weekly_series(rng, years, weight=0.6, peak=200.0, drift=10.0, noise=0.0):
 
 
 def covers_peak(years, seed):
-    fit = pm.fit(weekly_series(np.random.default_rng(seed), years), "vonmises + uniform")
+    fit = pm.fit(series(years, seed), "vonmises + uniform")
     lower, upper = fit.estimates().filter(term="mu").select("lower", "upper").row(0)
     return None if lower is None else (200.0 - lower) % 365 <= (upper - lower) % 365
 
 
 def finds_season(years, seed):
-    series = weekly_series(np.random.default_rng(seed), years, weight=0.0, noise=0.3)
-    return str(pm.compare(series).best.model) != "uniform"
+    return str(pm.compare(series(years, seed, **FLAT)).best.model) != "uniform"
 
 
 def angles(truth, n, step, seed):
@@ -104,25 +103,25 @@ def series(years, seed, **design):
     return weekly_series(np.random.default_rng(seed), years, **design)
 
 
-def chi_squared(fit, seed):
+def chi_squared(fit):
     return fit.goodness_of_fit()
 
 
 # With 19 draws a 5% bootstrap test is as exact as with 1,000; it only has less power.
-def watson(fit, seed):
+def watson(fit):
     return fit.goodness_of_fit("watson", replicates=19)
 
 
-def any_peak(fit, seed):
+def any_peak(fit):
     return fit.test_peak(replicates=19)
 
 
-def one_more(fit, seed):
+def one_more(fit):
     return fit.test_one_more(replicates=19)
 
 
 def rejects(test, sample, model, seed):
-    p_value = test(pm.fit(sample(seed), model, seed=seed[1]), seed).p_value
+    p_value = test(pm.fit(sample(seed), model, seed=seed[1])).p_value
     return None if np.isnan(p_value) else p_value <= 0.05
 
 

@@ -5,6 +5,7 @@ import multiprocessing
 import platform
 import time
 from concurrent.futures import ProcessPoolExecutor
+from itertools import chain
 
 
 def parse(description, parts, replicates=None):
@@ -40,15 +41,10 @@ def duration(seconds):
     return f"{seconds:.3g} s" if seconds >= 1 else f"{1e3 * seconds:.3g} ms"
 
 
-def markdown(headers, rows):
-    lines = [headers, ["---"] * len(headers), *rows]
-    return "\n".join("| " + " | ".join(map(str, line)) + " |" for line in lines)
-
-
 def print_table(headers, rows):
     """Rows are printed as they come, since some take a while."""
-    print("\n" + markdown(headers, []), flush=True)
-    for row in rows:
+    print()
+    for row in chain([headers, ["---"] * len(headers)], rows):
         print("| " + " | ".join(map(str, row)) + " |", flush=True)
 
 

@@ -6,6 +6,7 @@ python examples/reproduce_papers.py [FOLDER]
 import math
 import multiprocessing
 import os
+import re
 import sys
 from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
@@ -20,12 +21,8 @@ REPLICATES, SHIFT_REPLICATES, PEAK_REPLICATES = 3000, 400, 200
 
 def table(headers, rows):
     lines = [headers, ["---"] * len(headers), *rows]
-    return (
-        "\n".join("| " + " | ".join(line) + " |" for line in lines)
-        .replace(" -", " −")
-        .replace("(-", "(−")
-        .replace("−--", "---")
-    )
+    text = "\n".join("| " + " | ".join(line) + " |" for line in lines)
+    return re.sub(r"(?<=[ (])-(?=\d)", "−", text)
 
 
 def worked_example():
