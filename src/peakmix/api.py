@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, Literal, TypeVar
 from numpy.typing import NDArray
 
 from peakmix.arrays import TAU
-from peakmix.data.angle_scale import Scale
+from peakmix.data.angles import Scale
 from peakmix.data.axis import Axis
 from peakmix.data.sample import Groups, Sample
 from peakmix.engine.fitted import Fitted

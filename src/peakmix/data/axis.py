@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from peakmix.arrays import TAU
-from peakmix.data.calendar.names import MONTHS, WEEKDAYS
+from peakmix.parsing.dates.names import MONTHS, WEEKDAYS
 
 Kind = Literal["counts", "angles", "times"]
 

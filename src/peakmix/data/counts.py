@@ -9,13 +9,13 @@ from numpy.typing import NDArray
 from peakmix.arrays import Floats
 from peakmix.data.axis import Axis
 from peakmix.data.cells import CountCells
-from peakmix.data.columns import refuse_first, to_numeric, to_series
-from peakmix.data.count_text import parse_counts, parse_window
-from peakmix.data.numbers import to_weights
 from peakmix.data.sample import Sample
 from peakmix.data.tally import MAX_KEPT_ROWS, chunks, no_data, rows_not_kept, tally
 from peakmix.errors import InputError
 from peakmix.limits import MAX_COUNT
+from peakmix.parsing.classes import parse_counts, parse_window
+from peakmix.parsing.columns import refuse_first, to_numeric, to_series
+from peakmix.parsing.numbers import to_weights
 
 _CHUNK = 1 << 16
 

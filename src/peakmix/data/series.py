@@ -6,9 +6,9 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from peakmix.arrays import TAU, Bools, Floats, Ints
-from peakmix.data.calendar import arcs
-from peakmix.data.calendar.clock import Cycle, time_at
+from peakmix.data import arcs
 from peakmix.data.cells import CycleCells
+from peakmix.parsing.dates.clock import Cycle, time_at
 
 _TROUGH_PLACES = 360
 # A von Mises kernel whose SD is a sixteenth of the cycle: about three weeks of a year.

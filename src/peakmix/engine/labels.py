@@ -7,9 +7,9 @@ import numpy as np
 
 from peakmix.arrays import Ints
 from peakmix.data.cells import Cells, CycleCells
-from peakmix.data.columns import check_length
 from peakmix.errors import CellError
 from peakmix.model import Model
+from peakmix.parsing.columns import check_length
 
 
 def labelled_cells(rows: Cells, labels: Any, model: Model) -> tuple[Cells, Ints]:

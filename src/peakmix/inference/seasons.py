@@ -7,7 +7,7 @@ import numpy as np
 from scipy import special
 
 from peakmix.arrays import TAU, Floats, Ints
-from peakmix.data.calendar.arcs import all_round
+from peakmix.data.arcs import all_round
 from peakmix.data.cells import CycleCells
 from peakmix.data.series import Series
 from peakmix.engine.likelihood import Evaluation, evaluate

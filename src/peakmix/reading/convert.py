@@ -8,10 +8,10 @@ import numpy as np
 import polars as pl
 
 from peakmix.arrays import Floats
-from peakmix.data.angle_text import AngleColumn, parse_angles
-from peakmix.data.count_text import parse_counts
-from peakmix.data.numbers import blank_missing, decimal_mark, parse_numbers
 from peakmix.errors import CellError
+from peakmix.parsing.classes import parse_counts
+from peakmix.parsing.compass import AngleColumn, parse_angles
+from peakmix.parsing.numbers import blank_missing, decimal_mark, parse_numbers
 from peakmix.reading.options import Options
 from peakmix.reading.spelling import DASHES
 from peakmix.reading.table import Table

@@ -8,9 +8,9 @@ import polars as pl
 
 from peakmix.arrays import Floats
 from peakmix.data.axis import Kind
-from peakmix.data.time_text import join_parts
 from peakmix.data.times import times
 from peakmix.errors import InputError
+from peakmix.parsing.dates import join_parts
 from peakmix.reading.profile import Profile
 from peakmix.reading.spelling import name_key
 from peakmix.reading.table import Table

@@ -7,8 +7,8 @@ from typing import Literal
 
 import polars as pl
 
-from peakmix.data.angle_text import is_direction
-from peakmix.data.time_text import looks_like_time, month_numbers, part_named
+from peakmix.parsing.compass import is_direction
+from peakmix.parsing.dates import looks_like_time, month_numbers, part_named
 from peakmix.reading.options import Options
 from peakmix.reading.spelling import CLASS, DEGREES, NOTE, NUMBER, STATISTIC, TOTAL, YEAR, is_blank
 from peakmix.reading.table import Table, text_at

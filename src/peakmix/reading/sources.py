@@ -15,8 +15,8 @@ from typing import Any
 
 import polars as pl
 
-from peakmix.data.columns import to_series
 from peakmix.errors import InputError
+from peakmix.parsing.columns import to_series
 from peakmix.reading.options import Options
 from peakmix.reading.table import Blocks, Table, numbered
 

@@ -6,9 +6,9 @@ from functools import lru_cache
 
 import polars as pl
 
-from peakmix.data.angle_text import is_direction
-from peakmix.data.numbers import MISSING_WORDS
-from peakmix.data.time_text import looks_like_time
+from peakmix.parsing.compass import is_direction
+from peakmix.parsing.dates import looks_like_time
+from peakmix.parsing.numbers import MISSING_WORDS
 
 DASHES = ("-", "–", "—", "--")
 

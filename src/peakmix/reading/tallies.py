@@ -8,12 +8,11 @@ from typing import Any
 import polars as pl
 
 from peakmix.arrays import Floats, Ints
-from peakmix.data.angle_scale import Scale
-from peakmix.data.angle_text import AngleColumn
-from peakmix.data.angles import AngleTable
+from peakmix.data.angles import AngleTable, Scale
 from peakmix.data.counts import CountTable
-from peakmix.data.numbers import to_weights
 from peakmix.errors import CellError
+from peakmix.parsing.compass import AngleColumn
+from peakmix.parsing.numbers import to_weights
 from peakmix.reading.convert import Converter
 from peakmix.reading.plan import Plan
 from peakmix.reading.select import Key, Selection

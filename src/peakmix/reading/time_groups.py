@@ -5,7 +5,7 @@ from dataclasses import replace
 import polars as pl
 
 from peakmix.data.sample import Sample
-from peakmix.data.time_table import TimeTable
+from peakmix.data.times import TimeTable
 from peakmix.errors import CellError, InputError
 from peakmix.limits import MAX_GROUPS
 from peakmix.reading.options import Options

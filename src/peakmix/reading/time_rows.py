@@ -5,7 +5,7 @@ from typing import Self
 
 import polars as pl
 
-from peakmix.data.time_text import join_parts
+from peakmix.parsing.dates import join_parts
 from peakmix.reading.convert import Converter
 from peakmix.reading.plan import Plan
 from peakmix.reading.select import Selection

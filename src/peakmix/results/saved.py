@@ -11,7 +11,6 @@ import numpy as np
 
 from peakmix.data.angles import angles
 from peakmix.data.axis import Axis
-from peakmix.data.columns import to_numeric
 from peakmix.data.counts import counts
 from peakmix.data.sample import Sample
 from peakmix.data.times import times
@@ -23,6 +22,7 @@ from peakmix.inference.criteria import CRITERIA
 from peakmix.inference.records import Estimate, Estimates, Ranking, Summary, Test
 from peakmix.model import Component, Model
 from peakmix.model_text import as_model
+from peakmix.parsing.columns import to_numeric
 from peakmix.results.predictor import Predictor
 
 FORMAT = 1

@@ -7,21 +7,21 @@ from typing import Any, Self
 import numpy as np
 
 from peakmix.arrays import TAU, Floats
+from peakmix.data import arcs
 from peakmix.data.axis import Axis
-from peakmix.data.calendar import arcs
-from peakmix.data.calendar.clock import DAY, LENGTH, Cycle, Times, cycle_start, written
-from peakmix.data.calendar.column import read_stamps
-from peakmix.data.calendar.spans import Spans, grain_for
-from peakmix.data.calendar.stamps import Stamps, Style
-from peakmix.data.calendar.step import Step, named_step
-from peakmix.data.calendar.window import Window
 from peakmix.data.cells import CycleCells, Watched
-from peakmix.data.columns import to_numeric
-from peakmix.data.numbers import to_floats
 from peakmix.data.sample import Sample
 from peakmix.data.tally import MAX_KEPT_ROWS, no_data, rows_not_kept
+from peakmix.data.times.spans import Spans, grain_for
+from peakmix.data.times.step import Step, named_step
+from peakmix.data.times.window import Window
 from peakmix.errors import InputError
 from peakmix.limits import MAX_GROUPS
+from peakmix.parsing.columns import to_numeric
+from peakmix.parsing.dates.clock import DAY, LENGTH, Cycle, Times, cycle_start, written
+from peakmix.parsing.dates.column import read_stamps
+from peakmix.parsing.dates.stamps import Stamps, Style
+from peakmix.parsing.numbers import to_floats
 
 # A season that starts within this share of a cycle from the calendar's own start takes its name.
 _NEAR_THE_START = 0.2

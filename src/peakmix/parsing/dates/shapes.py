@@ -8,8 +8,8 @@ import re
 from dataclasses import dataclass, field
 from functools import lru_cache
 
-from peakmix.data.calendar.clock import Cycle
-from peakmix.data.calendar.names import month_named, plain, weekday_named
+from peakmix.parsing.dates.clock import Cycle
+from peakmix.parsing.dates.names import month_named, plain, weekday_named
 
 Digits = tuple[int, int]  # the place of a number's first digit among the cell's, and its length
 

@@ -10,12 +10,12 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from peakmix.arrays import Ints
-from peakmix.data.calendar.from_parts import assemble
-from peakmix.data.calendar.parts import Parts
-from peakmix.data.calendar.shapes import Layout, layout_of
-from peakmix.data.calendar.stamps import Stamps, Style
-from peakmix.data.numbers import MISSING_WORDS
 from peakmix.errors import CellError
+from peakmix.parsing.dates.from_parts import assemble
+from peakmix.parsing.dates.parts import Parts
+from peakmix.parsing.dates.shapes import Layout, layout_of
+from peakmix.parsing.dates.stamps import Stamps, Style
+from peakmix.parsing.numbers import MISSING_WORDS
 
 if TYPE_CHECKING:
     import polars as pl

@@ -7,9 +7,9 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from peakmix.arrays import Floats
-from peakmix.data.columns import refuse_first
-from peakmix.data.numbers import blank_missing, parse_numbers
 from peakmix.errors import InputError
+from peakmix.parsing.columns import refuse_first
+from peakmix.parsing.numbers import blank_missing, parse_numbers
 
 if TYPE_CHECKING:
     import polars as pl

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from peakmix.data.calendar.clock import (
+from peakmix.parsing.dates.clock import (
     DAY,
     HOUR,
     MINUTE,
@@ -16,7 +16,7 @@ from peakmix.data.calendar.clock import (
     month_start,
     year_start,
 )
-from peakmix.data.calendar.stamps import Stamps
+from peakmix.parsing.dates.stamps import Stamps
 
 _MONTHS_IN = {"year": 12, "quarter": 3, "month": 1}
 _LENGTH_OF = {"week": WEEK, "day": DAY, "hour": HOUR}

@@ -7,15 +7,15 @@ from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from typing import TYPE_CHECKING, Any
 
-from peakmix.data.calendar.clock import DAY, SECOND
-from peakmix.data.calendar.from_numbers import SERIAL_OF_1970, SERIALS
-from peakmix.data.calendar.from_text import ShapedText
-from peakmix.data.calendar.names import plain
-from peakmix.data.calendar.shapes import layout_of
-from peakmix.data.calendar.stamps import Style
-from peakmix.data.columns import to_series
-from peakmix.data.numbers import blank_missing
 from peakmix.errors import InputError
+from peakmix.parsing.columns import to_series
+from peakmix.parsing.dates.clock import DAY, SECOND
+from peakmix.parsing.dates.from_numbers import SERIAL_OF_1970, SERIALS
+from peakmix.parsing.dates.from_text import ShapedText
+from peakmix.parsing.dates.names import plain
+from peakmix.parsing.dates.shapes import layout_of
+from peakmix.parsing.dates.stamps import Style
+from peakmix.parsing.numbers import blank_missing
 
 if TYPE_CHECKING:
     import polars as pl

@@ -4,8 +4,8 @@ from dataclasses import dataclass
 from typing import Any
 
 from peakmix.arrays import Bools
-from peakmix.data.calendar.clock import Cycle, Times
 from peakmix.errors import InputError
+from peakmix.parsing.dates.clock import Cycle, Times
 
 _CHOICES = {
     "cycle": ("year", "week", "day"),

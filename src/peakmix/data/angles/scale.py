@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 
 from peakmix.arrays import TAU, Floats
-from peakmix.data.angle_text import AngleColumn
-from peakmix.data.columns import refuse_first
 from peakmix.errors import InputError
+from peakmix.parsing.columns import refuse_first
+from peakmix.parsing.compass import AngleColumn
 
 _FULL_TURN = {"degrees": 360.0, "radians": TAU, "hours": 24.0}
 _SPELLINGS = {

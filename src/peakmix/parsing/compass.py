@@ -9,8 +9,8 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import NDArray
 
-from peakmix.data.columns import to_numeric, to_series
-from peakmix.data.numbers import blank_missing, parse_numbers
+from peakmix.parsing.columns import to_numeric, to_series
+from peakmix.parsing.numbers import blank_missing, parse_numbers
 
 if TYPE_CHECKING:
     import polars as pl

@@ -6,7 +6,10 @@ from typing import Any
 
 import numpy as np
 
-from peakmix.data.calendar.clock import (
+from peakmix.data.times.step import Step, named_step
+from peakmix.errors import CellError, InputError
+from peakmix.limits import MAX_SPAN_YEARS
+from peakmix.parsing.dates.clock import (
     DAY,
     Cycle,
     Times,
@@ -16,11 +19,8 @@ from peakmix.data.calendar.clock import (
     month_of,
     written,
 )
-from peakmix.data.calendar.column import read_stamps
-from peakmix.data.calendar.stamps import Stamps
-from peakmix.data.calendar.step import Step, named_step
-from peakmix.errors import CellError, InputError
-from peakmix.limits import MAX_SPAN_YEARS
+from peakmix.parsing.dates.column import read_stamps
+from peakmix.parsing.dates.stamps import Stamps
 
 # Events that span less of a cycle than this do not show that the rest of it was watched.
 _NEARLY_A_CYCLE = 0.8

@@ -6,17 +6,17 @@ from typing import Any, Self
 import numpy as np
 
 from peakmix.arrays import TAU, Floats
-from peakmix.data.angle_scale import Scale, to_length
 from peakmix.data.angle_tally import AngleTally, stacked
-from peakmix.data.angle_text import AngleColumn, to_angles
+from peakmix.data.angles.scale import Scale, to_length
 from peakmix.data.axis import Axis
 from peakmix.data.cells import CycleCells
-from peakmix.data.columns import check_length
-from peakmix.data.grid import Grid, find_grid
-from peakmix.data.numbers import to_weights
 from peakmix.data.sample import Sample
 from peakmix.data.tally import MAX_KEPT_ROWS, no_data, rows_not_kept, tally
 from peakmix.errors import CellError, InputError
+from peakmix.parsing.columns import check_length
+from peakmix.parsing.compass import AngleColumn, to_angles
+from peakmix.parsing.grid import Grid, find_grid
+from peakmix.parsing.numbers import to_weights
 
 
 def angles(

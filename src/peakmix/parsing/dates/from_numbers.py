@@ -5,14 +5,13 @@ from dataclasses import replace
 import numpy as np
 
 from peakmix.arrays import Floats
-from peakmix.data.calendar.clock import DAY, HOUR, MINUTE, SECOND, Cycle
-from peakmix.data.calendar.from_parts import assemble
-from peakmix.data.calendar.parts import Parts
-from peakmix.data.calendar.stamps import Stamps, Style
-from peakmix.data.columns import refuse_first
-from peakmix.data.grid import find_grid
-from peakmix.data.tally import tally
 from peakmix.errors import CellError
+from peakmix.parsing.columns import refuse_first
+from peakmix.parsing.dates.clock import DAY, HOUR, MINUTE, SECOND, Cycle
+from peakmix.parsing.dates.from_parts import assemble
+from peakmix.parsing.dates.parts import Parts
+from peakmix.parsing.dates.stamps import Stamps, Style
+from peakmix.parsing.grid import find_grid
 
 SERIAL_OF_1970 = 25_569
 # Excel's day numbers for 1927 to 2099. Smaller numbers are more often something else.
@@ -71,8 +70,8 @@ def _from_days(days: Floats, style: Style, repeats: Cycle | None, what: str) -> 
     """Days and their fractions. Those that were once clock times become the same times again."""
     present = ~np.isnan(days)
     exact = np.where(present, days, 0.0) * DAY
-    (fractions,), repeated = tally([days[present] % 1], None)
-    grid = find_grid(fractions, repeated, 1.0) if repeats else None
+    fractions, repeated = np.unique(days[present] % 1, return_counts=True)
+    grid = find_grid(fractions, repeated.astype(float), 1.0) if repeats else None
     step = 0 if grid is None else round(grid.step * DAY)
     rounding, tick = None, 1
     if step and (step % MINUTE or (HOUR % step and step % HOUR)):

@@ -11,8 +11,8 @@ from numpy.testing import assert_array_equal
 
 from peakmix.data.angles import angles
 from peakmix.data.counts import counts
-from peakmix.data.numbers import to_floats, to_series, to_weights
 from peakmix.errors import CellError, InputError
+from peakmix.parsing.numbers import to_floats, to_series, to_weights
 
 
 @pytest.mark.parametrize(

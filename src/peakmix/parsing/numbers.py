@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from peakmix.arrays import Floats
-from peakmix.data.columns import check_length, refuse_first, to_numeric, to_series
+from peakmix.parsing.columns import check_length, refuse_first, to_numeric, to_series
 
 if TYPE_CHECKING:
     import polars as pl

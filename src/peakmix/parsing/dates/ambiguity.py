@@ -3,7 +3,7 @@
 import numpy as np
 
 from peakmix.arrays import Bools
-from peakmix.data.calendar.parts import Parts
+from peakmix.parsing.dates.parts import Parts
 
 _ORDERS = {
     "dmy": {"first": "day", "middle": "month", "last": "year"},

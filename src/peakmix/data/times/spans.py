@@ -6,11 +6,11 @@ from typing import Any, Self
 import numpy as np
 
 from peakmix.arrays import Floats
-from peakmix.data.calendar import arcs
-from peakmix.data.calendar.clock import DAY, HOUR, Cycle, Times, locate
-from peakmix.data.calendar.step import Step
+from peakmix.data import arcs
 from peakmix.data.cells import Watched
 from peakmix.data.series import Series
+from peakmix.data.times.step import Step
+from peakmix.parsing.dates.clock import DAY, HOUR, Cycle, Times, locate
 
 _MOST_SPANS = 500_000
 

@@ -6,19 +6,19 @@ from typing import Any, Self
 import numpy as np
 
 from peakmix.arrays import Bools, Floats, Ints
-from peakmix.data.calendar import arcs
-from peakmix.data.calendar.clock import DAY, HOUR, LENGTH, Cycle, Times, cycles_later
-from peakmix.data.calendar.column import read_stamps
-from peakmix.data.calendar.gaps import watch_series
-from peakmix.data.calendar.spans import Spans, grain_for
-from peakmix.data.calendar.stamps import Stamps, Style, choice
-from peakmix.data.calendar.step import find_step
-from peakmix.data.calendar.window import Window, is_whole_cycle, read_window
-from peakmix.data.columns import refuse_first
-from peakmix.data.numbers import to_weights
+from peakmix.data import arcs
 from peakmix.data.tally import MAX_KEPT_ROWS, no_data
-from peakmix.data.time_sample import Reading, Rows, TimeSample, check_cycle
+from peakmix.data.times.gaps import watch_series
+from peakmix.data.times.sample import Reading, Rows, TimeSample, check_cycle
+from peakmix.data.times.spans import Spans, grain_for
+from peakmix.data.times.step import find_step
+from peakmix.data.times.window import Window, is_whole_cycle, read_window
 from peakmix.errors import CellError, InputError
+from peakmix.parsing.columns import refuse_first
+from peakmix.parsing.dates.clock import DAY, HOUR, LENGTH, Cycle, Times, cycles_later
+from peakmix.parsing.dates.column import read_stamps
+from peakmix.parsing.dates.stamps import Stamps, Style, choice
+from peakmix.parsing.numbers import to_weights
 
 
 @dataclass(frozen=True, eq=False)

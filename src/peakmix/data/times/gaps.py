@@ -2,12 +2,12 @@
 
 import numpy as np
 
-from peakmix.data.calendar.clock import DAY, Cycle, written
-from peakmix.data.calendar.spans import Spans, grain_for
-from peakmix.data.calendar.step import Step
-from peakmix.data.calendar.window import Window
 from peakmix.data.cells import Watched
+from peakmix.data.times.spans import Spans, grain_for
+from peakmix.data.times.step import Step
+from peakmix.data.times.window import Window
 from peakmix.errors import InputError
+from peakmix.parsing.dates.clock import DAY, Cycle, written
 
 
 def watch_series(

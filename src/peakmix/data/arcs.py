@@ -4,9 +4,9 @@ import numpy as np
 
 from peakmix.arrays import TAU, Floats
 from peakmix.data.angle_tally import AngleTally
-from peakmix.data.calendar.clock import Cycle, Times, locate
 from peakmix.data.cells import CycleCells, Watched
 from peakmix.data.tally import tally
+from peakmix.parsing.dates.clock import Cycle, Times, locate
 
 # An arc narrower than this, in radians, counts as a point: a second of a day, a minute of a year.
 _POINT = 1e-4

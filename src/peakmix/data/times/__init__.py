@@ -2,8 +2,10 @@
 
 from typing import Any
 
-from peakmix.data.time_sample import TimeSample
-from peakmix.data.time_table import TimeTable
+from peakmix.data.times.sample import TimeSample
+from peakmix.data.times.table import TimeTable
+
+__all__ = ["TimeSample", "TimeTable", "times"]
 
 
 def times(

@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from peakmix.data.calendar.ambiguity import ORDER_WORDS, settle_beside, settle_order, settle_period
-from peakmix.data.calendar.clock import (
+from peakmix.parsing.dates.ambiguity import ORDER_WORDS, settle_beside, settle_order, settle_period
+from peakmix.parsing.dates.clock import (
     DAY,
     FIRST_MONDAY,
     HOUR,
@@ -18,8 +18,8 @@ from peakmix.data.calendar.clock import (
     month_start,
     year_start,
 )
-from peakmix.data.calendar.parts import Parts
-from peakmix.data.calendar.stamps import Stamps, Style
+from peakmix.parsing.dates.parts import Parts
+from peakmix.parsing.dates.stamps import Stamps, Style
 
 _NO_WEEK_53 = {
     "iso": "{} does not exist: that year has 52 ISO weeks. If these are MMWR (epidemiological) "

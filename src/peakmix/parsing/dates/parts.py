@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from peakmix.arrays import Bools
-from peakmix.data.columns import refuse_first
+from peakmix.parsing.columns import refuse_first
 
 
 @dataclass(eq=False)

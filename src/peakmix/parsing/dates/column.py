@@ -7,13 +7,13 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from peakmix.data.calendar.clock import DAY, written, year_start
-from peakmix.data.calendar.from_numbers import from_numbers
-from peakmix.data.calendar.from_text import ShapedText
-from peakmix.data.calendar.stamps import Stamps, Style
-from peakmix.data.columns import refuse_first, to_series
-from peakmix.data.numbers import parse_numbers, to_floats
 from peakmix.errors import CellError, InputError
+from peakmix.parsing.columns import refuse_first, to_series
+from peakmix.parsing.dates.clock import DAY, written, year_start
+from peakmix.parsing.dates.from_numbers import from_numbers
+from peakmix.parsing.dates.from_text import ShapedText
+from peakmix.parsing.dates.stamps import Stamps, Style
+from peakmix.parsing.numbers import parse_numbers, to_floats
 
 if TYPE_CHECKING:
     import polars as pl

@@ -1,0 +1,1 @@
+"""How values are written: numbers, classes, compass points and dates, in any kind of column."""
