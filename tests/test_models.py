@@ -5,8 +5,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import peakmix as pm
-from peakmix.families import FAMILIES
-from peakmix.model_text import as_model
+from peakmix.model.families import FAMILIES
+from peakmix.model.strings import as_model
 
 
 @pytest.mark.parametrize(

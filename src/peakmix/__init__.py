@@ -24,9 +24,9 @@ if TYPE_CHECKING:
     from peakmix.data.sample import Sample as Sample
     from peakmix.data.times import times as times
     from peakmix.errors import InputError as InputError
-    from peakmix.families import *  # noqa: F403
     from peakmix.inference.records import Test as Test
-    from peakmix.model import Model as Model
+    from peakmix.model.components import Model as Model
+    from peakmix.model.families import *  # noqa: F403
     from peakmix.reading import read as read
     from peakmix.reading import read_groups as read_groups
     from peakmix.results.comparison import Comparison as Comparison
@@ -48,10 +48,10 @@ _HOMES = {
         "data.sample": "Sample",
         "data.times": "times",
         "errors": "InputError",
-        "families": "KatoJones NegativeBinomial Poisson ShiftedNegativeBinomial ShiftedPoisson "
+        "model.families": "KatoJones NegativeBinomial Poisson ShiftedNegativeBinomial ShiftedPoisson "
         "Uniform VonMises WrappedCauchy WrappedNormal WrappedSkewNormal Zero",
         "inference.records": "Test",
-        "model": "Model",
+        "model.components": "Model",
         "reading": "read read_groups",
         "results.comparison": "Comparison",
         "results.contrast": "Contrast",

@@ -21,8 +21,8 @@ from peakmix.inference.intervals import Request
 from peakmix.inference.ranking import rank_each
 from peakmix.inference.study import Study, freed
 from peakmix.limits import MAX_GROUPS, MAX_STUDY_SIZE, check_replicates, check_seed, check_whole
-from peakmix.model import Model
-from peakmix.model_text import ModelLike, as_model, as_models
+from peakmix.model.components import Model
+from peakmix.model.strings import ModelLike, as_model, as_models
 from peakmix.results.comparison import Comparison
 from peakmix.results.contrast import Contrast
 from peakmix.results.fit import Fit

@@ -4,8 +4,8 @@ import pytest
 from scipy import integrate, stats
 
 import peakmix as pm
-from peakmix.families import FAMILIES
-from peakmix.families.base import pairs
+from peakmix.model.families import FAMILIES
+from peakmix.model.families.base import pairs
 
 TAU = 2 * np.pi
 # A family that is not listed here fails `test_every_family_is_checked`.

@@ -13,7 +13,7 @@ from peakmix.cli.output import check_destinations, model_or_saved, print_json
 from peakmix.data.sample import Sample
 from peakmix.errors import InputError
 from peakmix.files import check_plot_path
-from peakmix.model_text import as_models
+from peakmix.model.strings import as_models
 from peakmix.reading import read, read_groups
 from peakmix.reading.options import Options as Reading
 from peakmix.reading.options import flag

@@ -13,7 +13,7 @@ from peakmix.engine.newton import GiveUp, climb
 from peakmix.engine.problem import ROUGH_DETAIL, Members, Problem, best_of_each
 from peakmix.engine.starts import cover
 from peakmix.engine.tether import Tether
-from peakmix.parameters import NARROWEST
+from peakmix.model.parameters import NARROWEST
 
 UNFINISHED = 2.0  # what a member that was stopped early is assumed to have left to gain
 _ROUGH_TOLERANCE = 1e-4

@@ -8,7 +8,7 @@ from peakmix.arrays import TAU, Floats
 from peakmix.data.cells import Cells, CycleCells
 from peakmix.engine.cycle_grids import merge_points
 from peakmix.engine.layout import Layout
-from peakmix.families import CountFamily
+from peakmix.model.families import CountFamily
 
 # Where non-targets lie, in radians from the target, and the share of trials at each place.
 Offsets = tuple[Floats, Floats]

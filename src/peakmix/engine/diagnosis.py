@@ -12,7 +12,7 @@ from peakmix.engine.ordering import in_order
 from peakmix.engine.problem import Members, Problem
 from peakmix.engine.regularity import LEAST_COUNT, at_edge, narrow_peaks
 from peakmix.engine.solution import Method, Solution, Status
-from peakmix.parameters import NARROWEST
+from peakmix.model.parameters import NARROWEST
 
 _UNBOUNDED_SHAPE = 1e3
 _LEAST_SEEN = 1e-3

@@ -13,7 +13,7 @@ from peakmix.engine.newton import climb
 from peakmix.engine.problem import Members, Problem
 from peakmix.engine.starts import lowest_counts, quantiles, whole_sample_states
 from peakmix.errors import InputError
-from peakmix.parameters import NARROWEST
+from peakmix.model.parameters import NARROWEST
 
 LEAST_GAIN = 1e-9
 MOST_ITERATIONS = 100

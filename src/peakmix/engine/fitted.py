@@ -9,7 +9,7 @@ from peakmix.data.sample import Sample
 from peakmix.engine.densities import offsets_of
 from peakmix.engine.mixture import Mixture
 from peakmix.engine.solution import Solution
-from peakmix.model import Model
+from peakmix.model.components import Model
 
 
 @dataclass(frozen=True, eq=False)

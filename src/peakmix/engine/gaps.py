@@ -12,8 +12,8 @@ from peakmix.engine.likelihood import chunks, evaluate
 from peakmix.engine.moments import set_moments
 from peakmix.engine.problem import Problem
 from peakmix.engine.starts import observed_values, quantiles
-from peakmix.families import VonMises
-from peakmix.model import Model
+from peakmix.model.components import Model
+from peakmix.model.families import VonMises
 
 _CYCLE_MEANS = np.arange(24) * (TAU / 24)
 _CYCLE_SDS = np.array([0.17, 0.4, 1.0])

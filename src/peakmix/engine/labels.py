@@ -8,7 +8,7 @@ import numpy as np
 from peakmix.arrays import Ints
 from peakmix.data.cells import Cells, CycleCells
 from peakmix.errors import CellError
-from peakmix.model import Model
+from peakmix.model.components import Model
 from peakmix.parsing.columns import check_length
 
 

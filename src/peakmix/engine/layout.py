@@ -18,9 +18,9 @@ from typing import Any, cast
 import numpy as np
 
 from peakmix.arrays import TAU, Bools, Floats, Ints
-from peakmix.families.base import CycleFamily, Family, Values, pairs
-from peakmix.model import Component, Model
-from peakmix.parameters import Parameter
+from peakmix.model.components import Component, Model
+from peakmix.model.families.base import CycleFamily, Family, Values, pairs
+from peakmix.model.parameters import Parameter
 
 
 @dataclass(frozen=True, eq=False)

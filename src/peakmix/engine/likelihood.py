@@ -9,7 +9,7 @@ import numpy as np
 from peakmix.arrays import Floats, Ints
 from peakmix.engine.grid import Grid
 from peakmix.engine.layout import Block, Layout
-from peakmix.families.base import CountFamily, Density, Derivatives, Values, pairs
+from peakmix.model.families.base import CountFamily, Density, Derivatives, Values, pairs
 
 IMPOSSIBLE = -1e150  # a log-likelihood below this means that some value has no mass
 _NO_MASS = -1e200

@@ -17,7 +17,7 @@ from peakmix.engine.layout import Layout, layout_of
 from peakmix.engine.likelihood import IMPOSSIBLE, evaluate
 from peakmix.engine.problem import Problem, layout_for
 from peakmix.errors import InputError
-from peakmix.model import Model
+from peakmix.model.components import Model
 
 _FINE_RUNGS = 1025
 _AT_ONCE = 50_000

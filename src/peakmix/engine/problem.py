@@ -18,7 +18,7 @@ from peakmix.engine.grid import Grid
 from peakmix.engine.layout import Layout, layout_of
 from peakmix.engine.likelihood import log_components
 from peakmix.errors import InputError
-from peakmix.model import Model
+from peakmix.model.components import Model
 
 ROUGH_DETAIL = 0.125  # radians; a little below the narrowest peak that is regular as it stands
 

@@ -19,7 +19,7 @@ from peakmix.engine.solution import Method, Solution
 from peakmix.engine.stand_ins import search_easily
 from peakmix.engine.starts import whole_sample_states
 from peakmix.errors import InputError
-from peakmix.model import Model
+from peakmix.model.components import Model
 from peakmix.work import run_pieces
 
 _BATCH_CELLS = 40_000

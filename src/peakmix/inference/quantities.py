@@ -11,9 +11,9 @@ from peakmix.arrays import TAU, Bools, Floats, Ints, centred
 from peakmix.engine.densities import component_densities
 from peakmix.engine.likelihood import chunks
 from peakmix.engine.problem import Problem
-from peakmix.families import CountFamily, CycleFamily
 from peakmix.inference.outline import outline
-from peakmix.parameters import Parameter, location
+from peakmix.model.families import CountFamily, CycleFamily
+from peakmix.model.parameters import Parameter, location
 
 SEASON_SHARE = 0.75
 

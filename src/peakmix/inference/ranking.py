@@ -17,8 +17,8 @@ from peakmix.inference.candidates import MOST_PEAKS, Candidates, default_candida
 from peakmix.inference.criteria import CRITERIA
 from peakmix.inference.records import Ranked, Ranking
 from peakmix.inference.seasons import LEAST_SEASONS, Seasons
-from peakmix.model import Model
-from peakmix.model_text import as_model
+from peakmix.model.components import Model
+from peakmix.model.strings import as_model
 
 
 def rank_each(

@@ -13,14 +13,14 @@ from peakmix.engine.fitted import Fitted
 from peakmix.engine.solution import Solution
 from peakmix.engine.solve import solve_each
 from peakmix.errors import InputError
-from peakmix.families import Poisson, VonMises
 from peakmix.inference.bins import Bins, SeriesBins, bins_of
 from peakmix.inference.bootstrap import pieces_of, tail_share
 from peakmix.inference.pooling import pooled
 from peakmix.inference.records import Test
 from peakmix.inference.seasons import LEAST_SEASONS, Seasons
 from peakmix.inference.simulation import piece_size, simulate_like
-from peakmix.model import Model
+from peakmix.model.components import Model
+from peakmix.model.families import Poisson, VonMises
 from peakmix.work import run_pieces
 
 

@@ -20,7 +20,7 @@ from peakmix.errors import InputError
 from peakmix.inference.bootstrap import pieces_of
 from peakmix.inference.intervals import Request, find_limits
 from peakmix.inference.quantities import Quantities
-from peakmix.model import Component, Model
+from peakmix.model.components import Component, Model
 from peakmix.work import run_pieces
 
 _PIECE_CASES = 60_000

@@ -15,7 +15,6 @@ from peakmix.engine.mixture import Mixture
 from peakmix.engine.solution import Status
 from peakmix.engine.solve import solve
 from peakmix.errors import InputError
-from peakmix.families import Uniform
 from peakmix.files import PathLike
 from peakmix.inference import criteria, goodness
 from peakmix.inference.estimates import estimate, estimate_each
@@ -24,8 +23,9 @@ from peakmix.inference.quantities import SEASON_SHARE
 from peakmix.inference.ratio_test import ratio_test, with_one_more
 from peakmix.inference.records import Estimates, Ranking, Summary, Test
 from peakmix.limits import check_replicates
-from peakmix.model import Model
-from peakmix.model_text import ModelLike, as_model
+from peakmix.model.components import Model
+from peakmix.model.families import Uniform
+from peakmix.model.strings import ModelLike, as_model
 from peakmix.results.options import Options, request_of
 from peakmix.results.predictor import Predictor
 from peakmix.results.saved import summary_dict

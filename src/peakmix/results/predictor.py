@@ -11,7 +11,7 @@ from peakmix.data.sample import Sample
 from peakmix.engine.mixture import Mixture
 from peakmix.errors import InputError
 from peakmix.limits import MAX_SIMULATED, check_seed, check_whole
-from peakmix.model import Component, Model
+from peakmix.model.components import Component, Model
 
 if TYPE_CHECKING:
     import polars as pl

@@ -16,12 +16,12 @@ from peakmix.data.sample import Sample
 from peakmix.data.times import times
 from peakmix.engine.mixture import Mixture
 from peakmix.errors import InputError
-from peakmix.families import FAMILIES
 from peakmix.files import PathLike
 from peakmix.inference.criteria import CRITERIA
 from peakmix.inference.records import Estimate, Estimates, Ranking, Summary, Test
-from peakmix.model import Component, Model
-from peakmix.model_text import as_model
+from peakmix.model.components import Component, Model
+from peakmix.model.families import FAMILIES
+from peakmix.model.strings import as_model
 from peakmix.parsing.columns import to_numeric
 from peakmix.results.predictor import Predictor
 

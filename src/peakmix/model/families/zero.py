@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from peakmix.arrays import Floats
-from peakmix.families.base import CountFamily, Density, Values, no_derivatives
+from peakmix.model.families.base import CountFamily, Density, Values, no_derivatives
 
 
 @dataclass(frozen=True, repr=False)

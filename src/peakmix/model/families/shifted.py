@@ -7,10 +7,10 @@ from typing import ClassVar
 import numpy as np
 
 from peakmix.arrays import Floats
-from peakmix.families.base import CountFamily, Density, Values
-from peakmix.families.negative_binomial import NegativeBinomial
-from peakmix.families.poisson import Poisson
-from peakmix.parameters import SHIFT, Value
+from peakmix.model.families.base import CountFamily, Density, Values
+from peakmix.model.families.negative_binomial import NegativeBinomial
+from peakmix.model.families.poisson import Poisson
+from peakmix.model.parameters import SHIFT, Value
 
 
 class Shifted(CountFamily):

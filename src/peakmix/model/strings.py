@@ -8,9 +8,9 @@ from collections.abc import Iterable, Mapping
 from typing import Any
 
 from peakmix.errors import InputError
-from peakmix.families import FAMILIES
 from peakmix.limits import MAX_MODEL_LENGTH
-from peakmix.model import Component, Model
+from peakmix.model.components import Component, Model
+from peakmix.model.families import FAMILIES
 
 ModelLike = Model | Component | str
 

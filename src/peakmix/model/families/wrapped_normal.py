@@ -5,9 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from peakmix.arrays import TAU, Floats
-from peakmix.families.base import CycleFamily, Density, Derivatives, Values
-from peakmix.families.wrapping import power_sums, standard_turns, sum_turns
-from peakmix.parameters import SCALE, Value, location
+from peakmix.model.families.base import CycleFamily, Density, Derivatives, Values
+from peakmix.model.families.wrapping import power_sums, standard_turns, sum_turns
+from peakmix.model.parameters import SCALE, Value, location
 
 
 @dataclass(frozen=True, repr=False)

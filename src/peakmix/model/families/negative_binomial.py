@@ -6,10 +6,16 @@ import numpy as np
 from scipy import special
 
 from peakmix.arrays import Floats
-from peakmix.families.base import CountFamily, Density, Derivatives, Values, from_log_derivatives
-from peakmix.families.poisson import ALMOST_ZERO
-from peakmix.families.stirling import factorial_excess, stirling_error, stirling_slopes
-from peakmix.parameters import Parameter, Value, is_positive, rate, reciprocal
+from peakmix.model.families.base import (
+    CountFamily,
+    Density,
+    Derivatives,
+    Values,
+    from_log_derivatives,
+)
+from peakmix.model.families.poisson import ALMOST_ZERO
+from peakmix.model.families.stirling import factorial_excess, stirling_error, stirling_slopes
+from peakmix.model.parameters import Parameter, Value, is_positive, rate, reciprocal
 
 # The working value is 1 / size, so that the Poisson limit is an ordinary bound at 0.
 SIZE = Parameter(

@@ -6,9 +6,9 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from peakmix.arrays import TAU, Floats
-from peakmix.families.base import CycleFamily, Density, Derivatives, Values, pairs
-from peakmix.families.wrapped_cauchy import RHO, WrappedCauchy, from_odds
-from peakmix.parameters import Parameter, Value, is_share, location
+from peakmix.model.families.base import CycleFamily, Density, Derivatives, Values, pairs
+from peakmix.model.families.wrapped_cauchy import RHO, WrappedCauchy, from_odds
+from peakmix.model.parameters import Parameter, Value, is_share, location
 
 _RHO = replace(RHO, at_lower="is 0, so the component is a cardioid")
 _SKEW = Parameter("skew", lower=-TAU, upper=TAU)

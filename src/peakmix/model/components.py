@@ -8,7 +8,7 @@ from typing import ClassVar, Literal
 
 from peakmix.errors import InputError
 from peakmix.limits import MAX_COMPONENTS
-from peakmix.parameters import WEIGHT, Parameter, Value
+from peakmix.model.parameters import WEIGHT, Parameter, Value
 
 Around = Literal["opposite", "nontargets"] | None
 WEIGHT_TOLERANCE = 1e-6

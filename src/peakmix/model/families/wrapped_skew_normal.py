@@ -7,9 +7,9 @@ import numpy as np
 from scipy import special
 
 from peakmix.arrays import TAU, Floats
-from peakmix.families.base import CycleFamily, Density, Derivatives, Values
-from peakmix.families.wrapping import power_sums, standard_turns, sum_turns
-from peakmix.parameters import SCALE, Parameter, Value, location
+from peakmix.model.families.base import CycleFamily, Density, Derivatives, Values
+from peakmix.model.families.wrapping import power_sums, standard_turns, sum_turns
+from peakmix.model.parameters import SCALE, Parameter, Value, location
 
 SHAPE = Parameter("shape", lower=-1e6, upper=1e6, runaway=30.0, stationary=0.0)
 _HALF_NORMAL_MEAN = np.sqrt(2 / np.pi)

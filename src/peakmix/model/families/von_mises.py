@@ -6,8 +6,14 @@ import numpy as np
 from scipy import special
 
 from peakmix.arrays import TAU, Floats
-from peakmix.families.base import CycleFamily, Density, Derivatives, Values, from_log_derivatives
-from peakmix.parameters import NARROWEST, Parameter, Value, is_nonnegative, location
+from peakmix.model.families.base import (
+    CycleFamily,
+    Density,
+    Derivatives,
+    Values,
+    from_log_derivatives,
+)
+from peakmix.model.parameters import NARROWEST, Parameter, Value, is_nonnegative, location
 
 KAPPA = Parameter(
     "kappa",

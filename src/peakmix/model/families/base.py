@@ -13,7 +13,7 @@ from typing import ClassVar
 import numpy as np
 
 from peakmix.arrays import Floats
-from peakmix.model import Component
+from peakmix.model.components import Component
 
 Values = Sequence[Floats]
 # f′/f for each parameter but a shift, then f″/f for each pair: (0, 0), (0, 1), … (1, 1), …

@@ -5,8 +5,14 @@ from dataclasses import dataclass
 import numpy as np
 
 from peakmix.arrays import TAU, Floats
-from peakmix.families.base import CycleFamily, Density, Derivatives, Values, from_log_derivatives
-from peakmix.parameters import NARROWEST, Parameter, Value, location
+from peakmix.model.families.base import (
+    CycleFamily,
+    Density,
+    Derivatives,
+    Values,
+    from_log_derivatives,
+)
+from peakmix.model.parameters import NARROWEST, Parameter, Value, location
 
 
 def _is_below_one(rho: float) -> bool:

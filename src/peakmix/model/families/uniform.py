@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from peakmix.arrays import TAU, Floats
-from peakmix.families.base import CycleFamily, Density, Values, no_derivatives
+from peakmix.model.families.base import CycleFamily, Density, Values, no_derivatives
 
 _LOG_DENSITY = np.array(-np.log(TAU))
 

@@ -6,9 +6,9 @@ import numpy as np
 from scipy import special
 
 from peakmix.arrays import Floats
-from peakmix.families.base import CountFamily, Density, Derivatives, Values
-from peakmix.families.stirling import factorial_excess
-from peakmix.parameters import Value, rate
+from peakmix.model.families.base import CountFamily, Density, Derivatives, Values
+from peakmix.model.families.stirling import factorial_excess
+from peakmix.model.parameters import Value, rate
 
 # Stands in for a rate of 0, where the slope of the mass is finite but the score is not.
 ALMOST_ZERO = 1e-100

@@ -1,0 +1,1 @@
+"""Models: components and their sums, the families, and models written as text."""
