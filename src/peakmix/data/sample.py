@@ -20,6 +20,7 @@ class Sample(ABC):
     axis: Axis
     cells: Cells  # those with a positive weight
     series: Series | None = None  # dated times only
+    source: str = ""  # the file, columns, cases and span, if it was read from a table
     skipped: int = 0  # rows with no value
     notes: tuple[str, ...] = ()  # what was read and assumed, a sentence each
 

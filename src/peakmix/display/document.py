@@ -25,6 +25,7 @@ class Document:
     answer: str  # in a sentence or two
     details: list[str]
     sections: list[Section]
+    sources: list[str] = field(default_factory=list)  # what was read, set above the answer
 
 
 def harmless(text: str) -> str:

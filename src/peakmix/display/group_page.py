@@ -5,7 +5,13 @@ from collections.abc import Mapping, Sequence
 
 from peakmix.display.document import Document, Section, Table
 from peakmix.display.figures import interval_of, level_of, value_of
-from peakmix.display.pages import common_notes, interval_method, ranking_section, reading_section
+from peakmix.display.pages import (
+    common_notes,
+    interval_method,
+    ranking_section,
+    reading_section,
+    sources_of,
+)
 from peakmix.display.terms import component_title
 from peakmix.engine.fitted import Fitted
 from peakmix.inference.records import Estimate, Summary
@@ -53,6 +59,7 @@ def groups_page(
         f"{len(fits):,} group{'s were' if len(fits) != 1 else ' was'} fitted{refused}.",
         [f"Model: {model}", *levels[:1]],
         sections,
+        sources_of([each.fitted.sample for each in fits.values()]),
     )
 
 

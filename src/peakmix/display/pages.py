@@ -43,7 +43,8 @@ def fit_page(summary: Summary) -> Document:
     if summary.ranking is not None:
         sections.append(ranking_section(summary.ranking))
     sections.append(reading_section([fitted.sample]))
-    return Document(answer(fitted, estimates), [f"Model: {fitted.model}", facts], sections)
+    details = [f"Model: {fitted.model}", facts]
+    return Document(answer(fitted, estimates), details, sections, sources_of([fitted.sample]))
 
 
 def comparison_page(summary: Summary) -> Document:
@@ -57,7 +58,8 @@ def comparison_page(summary: Summary) -> Document:
     )
     opening = f"The best model by {_criterion(summary.ranking)} is {best.name}{lead}."
     estimates, checks, ranking, reading = page.sections
-    return Document(f"{opening} {page.answer}", page.details, [ranking, estimates, checks, reading])
+    sections = [ranking, estimates, checks, reading]
+    return Document(f"{opening} {page.answer}", page.details, sections, page.sources)
 
 
 def _criterion(ranking: Ranking) -> str:
@@ -120,7 +122,8 @@ def contrast_page(
         ),
         reading_section([each.sample for each in fits], every=True),
     ]
-    return Document(contrast_answer(contrast, names), [], sections)
+    sources = sources_of([each.sample for each in fits])
+    return Document(contrast_answer(contrast, names), [], sections, sources)
 
 
 def study_page(rows: Sequence[Mapping[str, Any]], heading: str) -> Document:
@@ -187,6 +190,11 @@ def common_notes(notes: Sequence[Sequence[str]]) -> list[str]:
         if len(every) <= max(map(len, notes), default=0) + 2
         else [note for note in notes[0] if all(note in own for own in notes)]
     )
+
+
+def sources_of(samples: Sequence[Sample]) -> list[str]:
+    """What was read. The groups of one table share a line."""
+    return list(dict.fromkeys(each.source for each in samples if each.source))
 
 
 def reading_section(samples: Sequence[Sample], every: bool = False) -> Section:

@@ -17,6 +17,7 @@ _EIGHTHS = " ▁▂▃▄▅▆▇█"
 
 def as_text(document: Document, charted: Fitted | None = None) -> str:
     blocks = [
+        "\n".join(map(_wrapped, document.sources)),
         _wrapped(document.answer),
         "\n".join(_wrapped(line, "", "  ") for line in document.details),
     ]

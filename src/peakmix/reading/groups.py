@@ -47,7 +47,7 @@ def read_samples(source: Any, options: Options, executor: Executor | None) -> Gr
     noted = {
         key: sample
         if isinstance(sample, InputError)
-        else replace(sample, notes=(*notes, *sample.notes))
+        else replace(sample, source=notes[0], notes=(*notes[1:], *sample.notes))
         for key, sample in sorted(samples.items(), key=lambda item: natural_order(item[0]))
     }
     return Groups(noted, tuple(whole.by))

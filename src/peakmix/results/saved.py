@@ -49,6 +49,7 @@ def summary_dict(summary: Summary) -> dict[str, Any]:
         ],
         **estimates_dict(estimates),
         "data": {
+            "source": sample.source,
             "kind": axis.kind,
             "n": _whole_if_so(sample.n),
             "unit": axis.unit,
