@@ -32,7 +32,7 @@ def parsed(*arguments, stdin=None):
 
 def test_fit_with_no_model_shows_the_winner_beside_its_rivals():
     text = run("fit", FEVER).stdout
-    assert text.startswith("Peak 14 Nov (95% interval 9 Nov to 19 Nov)")
+    assert text.split("\n\n")[1].startswith("Peak 14 Nov (95% interval 9 Nov to 19 Nov)")
     assert "wrappedskewnormal + uniform" in text
 
 
@@ -190,10 +190,12 @@ def test_help_loads_no_numerical_library():
     assert b"numpy" not in result.stderr
 
 
-def test_a_terminal_that_lacks_a_character_still_gets_the_answer():
-    assert command("-m", "peakmix", "fit", FEVER, PYTHONIOENCODING="ascii").stdout.startswith(
-        b"Peak 14 Nov"
-    )
+@pytest.mark.parametrize("encoding", ["ascii", "cp1252"])
+def test_a_terminal_that_lacks_a_character_still_gets_the_answer(encoding):
+    shown = command("-m", "peakmix", "fit", FEVER, PYTHONIOENCODING=encoding).stdout
+    assert b"\n\nPeak 14 Nov" in shown
+    assert b"log-likelihood -" in shown
+    assert b"?" not in shown
 
 
 def test_shell_completion():
