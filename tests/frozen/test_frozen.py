@@ -37,6 +37,16 @@ def with_every_value(components):
     return " + ".join(parts)
 
 
+def period_of(found):
+    return found.to_dict(intervals="none")["data"]["period"]
+
+
+def narrow_peaks(found):
+    """How many are narrower than a von Mises with κ = 50."""
+    limit = (period_of(found) or 0) / math.tau / math.sqrt(50)
+    return (found.estimates("none").filter(term="sd")["estimate"] < limit).sum()
+
+
 def same_value(term, before, after, period):
     if isinstance(before, str) or term == "shift" or None in (before, after):
         return before == after
@@ -100,16 +110,18 @@ def test_the_answer_is_the_same_or_better(name):
     # Large samples are binned, which costs a little accuracy.
     tolerance = 1e-4 + 1e-8 * abs(old["loglik"])
     if found.loglik > old["loglik"] + tolerance and not asked.options:
-        # It must be a higher point of the same likelihood, and no collapse.
+        # It must be a higher point of the same likelihood, and no collapse or chance spike.
         at_old = fit(replace(asked, model=with_every_value(old["components"])))
         assert at_old.loglik == approx(old["loglik"], abs=10 * tolerance)
         assert found.status in {"converged", "boundary", old["status"]}
+        if narrow_peaks(found) > narrow_peaks(at_old):
+            assert found.loglik - old["loglik"] > math.log(found.data.n)
         return
 
     assert found.loglik == approx(old["loglik"], abs=tolerance)
     assert found.status in {old["status"], "converged" if old["status"] == "unconverged" else None}
     new = answer(found, with_inference="intervals" in old)
-    period = found.to_dict(intervals="none")["data"]["period"]
+    period = period_of(found)
     # On a boundary, some parameters may have no bearing on the likelihood.
     if old["status"] != "boundary":
         assert not moved_parameters(old["components"], new["components"], period)
