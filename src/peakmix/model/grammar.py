@@ -1,0 +1,265 @@
+"""The grammar of a formula's right side. Text is only ever read here, and never run.
+
+    terms      = product ("+" product)*
+    product    = crossing ("*" crossing)*
+    crossing   = term (":" term)*
+    term       = "1" | "(" terms ")" | "C(" column ")" | "poly(" value "," degree ")" | value
+    value      = column | ("log(" | "sqrt(") arithmetic ")"
+    arithmetic = values and numbers, with + - * / ^ and brackets
+
+A column is a bare name, of letters, digits, dots and underscores, or any name in backticks.
+"""
+
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import lru_cache
+from itertools import accumulate, zip_longest
+from typing import Literal, NamedTuple
+
+from peakmix.errors import InputError
+from peakmix.limits import MAX_DEGREE, MAX_DESIGN_COLUMNS, MAX_FORMULA_DEPTH, MAX_FORMULA_LENGTH
+
+_TOKEN = re.compile(
+    r"`(?P<quoted>[^`]+)`"
+    r"|(?P<number>(?:[0-9]+(?:\.[0-9]*)?|\.[0-9]+)(?:[eE][+-]?[0-9]+)?)(?![\w.])"
+    r"|(?P<word>(?:[\w.]|[^\x00-\x7f\s])+)"
+    r"|(?P<symbol>\*\*|%in%|\S)"
+)
+_GRAMMAR = "A formula has columns, +, :, *, brackets, log(x), sqrt(x), poly(x, 2) and C(x)."
+_BACKTICKS = "Put an odd name in backticks, as in `set size`."
+_INTERCEPT = "There is always an intercept. Remove '0 +' or '- 1', and read effects against it."
+_ADVICE = {
+    "0": _INTERCEPT,
+    "- 1": _INTERCEPT,
+    "1": "It stands for the intercept, and can only be added to other terms.",
+    "-": f"List only the terms that you want. {_BACKTICKS}",
+    "/": f"For b within a, write a + a:b. For a ratio, add a column to the data. {_BACKTICKS}",
+    "%in%": "For b within a, write a + a:b.",
+    "^": "For a curve write poly(x, 2), and for interactions a * b.",
+    ".": "Name each column, as in x + z.",
+    ",": "Join terms with +. Write poly(x, 2) with a degree, and log, sqrt and C with no options.",
+    "~": "A formula has one ~. Give each formula separately.",
+    "`": "Backticks go in pairs, around a column's name.",
+    "I": "For a curve write poly(x, 2). For other arithmetic, add a column to the data.",
+    "offset": "Give the exposure instead, with no log: --exposure, or exposure= in Python.",
+    "log1p": "Write log(x + 1).",
+    "scale": "Use the column as it is, or add a scaled one to the data.",
+    **dict.fromkeys(("'", '"'), _BACKTICKS),
+    **dict.fromkeys(("factor", "as.factor", "c"), "To make a category, write C(x)."),
+    **dict.fromkeys(("ln", "log2", "log10", "np.log"), "Write log(x), the natural logarithm."),
+    **dict.fromkeys(("s", "bs", "ns"), "For a curve, write poly(x, 3)."),
+}
+
+
+class Token(NamedTuple):
+    kind: Literal["column", "function", "number", "symbol", "end"]
+    text: str
+
+
+@dataclass(frozen=True)
+class Variable:
+    """What terms are products of: a column, or a function of columns."""
+
+    label: str
+    steps: tuple[Token, ...]  # its arithmetic, in postfix order
+    is_category: bool = False  # written as C(x)
+    degree: int = 0  # of poly
+
+
+@dataclass(frozen=True)
+class Right:
+    """A right side that obeys the grammar."""
+
+    tokens: tuple[Token, ...]
+    variables: tuple[Variable, ...]  # in order of first appearance
+    outline: str  # the same formula with v0, v1, ... for the variables, so with no text of a user's
+
+    @property
+    def columns(self) -> tuple[str, ...]:
+        return tuple(dict.fromkeys(text for kind, text in self.tokens if kind == "column"))
+
+
+@lru_cache(maxsize=256)
+def parse_right(text: str) -> Right:
+    """Check a right side, and find its variables.
+
+    >>> parse_right("log(dose+1) * `age group`").outline
+    'v0 * v1'
+    """
+    check_length(text)
+    tokens = _tokenise(text)
+    if Token("symbol", "|") in tokens:
+        raise InputError(
+            "Random effects such as (1 | participant) cannot be fitted yet. Remove the term, or "
+            "give each level its own coefficient with C(participant)."
+        )
+    depths = accumulate((text == "(") - (text == ")") for kind, text in tokens if kind == "symbol")
+    if max(depths, default=0) > MAX_FORMULA_DEPTH:
+        raise InputError(f"A formula's brackets can be at most {MAX_FORMULA_DEPTH} deep.")
+    parser = _Parser(tokens)
+    outline, _ = parser.terms()
+    if parser.next.kind != "end":
+        raise parser.refusal()
+    return Right(tokens, tuple(parser.variables), outline)
+
+
+def check_length(text: str) -> None:
+    # Tidying adds up to two spaces for each character, and must not take a formula past the limit.
+    if len(text) - min(text.count(" "), 2 * MAX_FORMULA_LENGTH) > MAX_FORMULA_LENGTH:
+        raise InputError(
+            f"A formula has at most {MAX_FORMULA_LENGTH:,} characters; this one has {len(text):,}."
+        )
+
+
+def tidy(tokens: Iterable[Token]) -> str:
+    """The tokens as text, spaced in the usual way."""
+    pieces, after_value = [], False
+    for kind, text in tokens:
+        if kind == "column":
+            pieces.append(text if is_bare(text) else f"`{text}`")
+        elif text in ("+", "-", "*", "/") and after_value:
+            pieces.append(f" {text} ")
+        else:
+            pieces.append(", " if text == "," else text)
+        after_value = kind != "symbol" or text == ")"
+    return "".join(pieces)
+
+
+def is_bare(name: str) -> bool:
+    """Whether a name needs no backticks."""
+    return name.removeprefix(".").replace(".", "_").isidentifier()
+
+
+def _tokenise(text: str) -> tuple[Token, ...]:
+    tokens = []
+    matches = list(_TOKEN.finditer(text))
+    for match, following in zip_longest(matches, matches[1:]):
+        if match["quoted"]:
+            tokens.append(Token("column", match["quoted"]))
+        elif match["word"] and is_bare(match[0]):
+            is_called = following is not None and following[0] == "("
+            tokens.append(Token("function" if is_called else "column", match[0]))
+        elif match["number"]:
+            tokens.append(Token("number", match[0]))
+        else:
+            tokens.append(Token("symbol", "^" if match[0] == "**" else match[0]))
+    return tuple(tokens)
+
+
+class _Parser:
+    """Recursive descent. The rules for terms give an outline, and the most terms it can make."""
+
+    def __init__(self, tokens: tuple[Token, ...]) -> None:
+        self.tokens = (*tokens, Token("end", ""))
+        self.position = 0
+        self.variables: dict[Variable, str] = {}
+
+    @property
+    def next(self) -> Token:
+        return self.tokens[self.position]
+
+    def take(self, kind: str, *texts: str) -> Token | None:
+        token = self.next
+        if token.kind != kind or (texts and token.text not in texts):
+            return None
+        self.position += 1
+        return token
+
+    def need(self, kind: str, *texts: str, advice: str | None = None) -> Token:
+        if token := self.take(kind, *texts):
+            return token
+        raise self.refusal(advice)
+
+    def refusal(self, advice: str | None = None) -> InputError:
+        kind, text = self.next
+        if kind == "end":
+            advice = advice or "Finish its last term, and close each bracket."
+            return InputError(f"The formula ends too soon. {advice}")
+        if text == "-" and self.tokens[self.position + 1] == Token("number", "1"):
+            text = "- 1"
+        if kind == "column" or (text.isalnum() and kind == "symbol"):
+            usual = f"Join terms with +. {_BACKTICKS}"
+        else:
+            usual = _ADVICE.get(text, f"{_GRAMMAR} {_BACKTICKS}")
+        shown = f"{text}()" if kind == "function" else text
+        return InputError(f"Cannot use {shown!r} here in a formula. {advice or usual}")
+
+    def terms(self, operators: str = "+*:") -> tuple[str, int]:
+        """Parts joined by the first of `operators`. The later ones bind more tightly."""
+        if not operators:
+            return self.term()
+        operator, tighter = operators[0], operators[1:]
+        outline, count = self.terms(tighter)
+        while self.take("symbol", operator):
+            part, more = self.terms(tighter)
+            if operator != "+" and "1" in re.findall(r"\w+", f"{outline} {part}"):
+                raise InputError(f"Cannot use '1' in an interaction. {_ADVICE['1']}")
+            outline += f" {operator} {part}"
+            count = (count + more) * (operator != ":") + count * more * (operator != "+")
+            if count > MAX_DESIGN_COLUMNS:
+                raise InputError(
+                    f"A formula can expand to at most {MAX_DESIGN_COLUMNS:,} terms. "
+                    "Use + for *, and add only the interactions that you need, as in a + b + a:b."
+                )
+        return outline, count
+
+    def term(self) -> tuple[str, int]:
+        if self.take("number", "1"):
+            return "1", 0
+        if self.take("symbol", "("):
+            outline, count = self.terms()
+            self.need("symbol", ")")
+            return f"({outline})", count
+        return self.variables.setdefault(self.variable(), f"v{len(self.variables)}"), 1
+
+    def variable(self) -> Variable:
+        start, is_category, degree = self.position, False, 0
+        if self.take("function", "C"):
+            advice = "C takes one column, as in C(x). The baseline is its first level when sorted."
+            self.need("symbol", "(")
+            steps, is_category = [self.need("column", advice=advice)], True
+            self.need("symbol", ")", advice=advice)
+        elif self.take("function", "poly"):
+            advice = f"Write poly(x, 2), with a degree from 1 to {MAX_DEGREE} and nothing else."
+            self.need("symbol", "(")
+            steps = self.value()
+            self.need("symbol", ",", advice=advice)
+            degrees = map(str, range(1, MAX_DEGREE + 1))
+            degree = int(self.need("number", *degrees, advice=advice).text)
+            self.need("symbol", ")", advice=advice)
+        else:
+            steps = self.value()
+        label = tidy(self.tokens[start : self.position])
+        if all(kind != "column" for kind, _ in steps):
+            raise InputError(f"{label} names no column, so it is a constant. Remove it.")
+        return Variable(label, tuple(steps), is_category, degree)
+
+    def value(self) -> list[Token]:
+        if function := self.take("function", "log", "sqrt"):
+            return [*self.bracketed(), function]
+        return [self.need("column")]
+
+    def bracketed(self) -> list[Token]:
+        self.need("symbol", "(")
+        steps = self.arithmetic()
+        self.need("symbol", ")")
+        return steps
+
+    def arithmetic(self, levels: tuple[str, ...] = ("+-", "*/")) -> list[Token]:
+        if not levels:
+            return self.power()
+        steps = self.arithmetic(levels[1:])
+        while operator := self.take("symbol", *levels[0]):
+            steps += [*self.arithmetic(levels[1:]), operator]
+        return steps
+
+    def power(self, is_exponent: bool = False) -> list[Token]:
+        minus = self.take("symbol", "-")
+        if number := self.take("number"):
+            steps = [number]
+        else:
+            steps = self.bracketed() if self.next == Token("symbol", "(") else self.value()
+        if not is_exponent and (operator := self.take("symbol", "^")):
+            steps += [*self.power(is_exponent=True), operator]
+        return [Token("number", "0"), *steps, minus] if minus else steps
