@@ -12,7 +12,8 @@ from numpy.testing import assert_array_equal
 from peakmix.data.angles import angles
 from peakmix.data.counts import counts
 from peakmix.errors import CellError, InputError
-from peakmix.parsing.numbers import to_floats, to_series, to_weights
+from peakmix.parsing.columns import by_kind, to_series
+from peakmix.parsing.numbers import to_floats, to_weights
 
 
 @pytest.mark.parametrize(
@@ -87,7 +88,7 @@ def test_timestamps_keep_their_wall_clock():
     aware = noon.replace(tzinfo=dt.timezone(dt.timedelta(hours=9)))
     zoned = pl.Series([noon]).dt.replace_time_zone("Asia/Seoul")
     for column in ([aware], pd.Series([aware]), pd.DatetimeIndex([aware]), zoned):
-        assert to_series(column).to_list() == [noon]
+        assert by_kind(to_series(column)).rows() == [(None, noon, None, 540)]
 
 
 def test_months_stay_months():

@@ -113,6 +113,11 @@ def _analyse(
     ] = None,
     dated: Annotated[Text, _option("start|end", "Which day of a week its date is.")] = None,
     weeks: Annotated[Text, _option("iso|mmwr", "The kind of week numbers.")] = None,
+    timezone: Annotated[Text, _option("Area/City", "The clock to put timestamps on.")] = None,
+    cumulative: Annotated[
+        bool | None,
+        _flag("--cumulative/--no-cumulative", "Whether the counts are a running total."),
+    ] = None,
     decimal: Annotated[
         Text, _option("point|comma", "The decimal mark, if the file does not show it.")
     ] = None,

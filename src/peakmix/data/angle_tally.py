@@ -1,13 +1,13 @@
 """Tallies of angles: exact while the distinct values are few, and binned beyond that."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
 
 from peakmix.arrays import Floats
 from peakmix.data.moments import bin_moments, two_point_rule
-from peakmix.data.tally import chunks, tally
+from peakmix.data.tally import chunks, stacked, tally
 
 MAX_EXACT = 1 << 17
 N_BINS = 1 << 15
@@ -45,16 +45,18 @@ class AngleTally:
 
     def pooled(self, other: Self, period: float) -> Self:
         """The tally of both tallies' rows."""
-        values = np.concatenate([self.values, other.values])
-        weights = np.concatenate([self.weights, other.weights])
-        if self.nontargets is not None or other.nontargets is not None:
-            sizes = len(self.values), len(other.values)
-            return self.of(
-                values, weights, period, stacked(self.nontargets, other.nontargets, sizes)
-            )
-        if self.binned or other.binned:
-            return self._binned(values, weights, period)
-        return self.of(values, weights, period)
+        both = stacked(self.as_wide_as(other), other.as_wide_as(self))
+        if both.nontargets is None and (self.binned or other.binned):
+            return self._binned(both.values, both.weights, period)
+        return self.of(both.values, both.weights, period, both.nontargets)
+
+    def as_wide_as(self, other: "AngleTally | None") -> Self:
+        """These rows, with unused places for as many non-targets as the other's have."""
+        if other is None or other.nontargets is None:
+            return self
+        own = np.empty((len(self.values), 0)) if self.nontargets is None else self.nontargets
+        more = max(other.nontargets.shape[1] - own.shape[1], 0)
+        return replace(self, nontargets=np.pad(own, [(0, 0), (0, more)], constant_values=np.inf))
 
     @classmethod
     def _binned(cls, values: Floats, weights: Floats | None, period: float) -> Self:
@@ -72,13 +74,3 @@ class AngleTally:
         offsets, totals = two_point_rule(moments)
         places = (np.arange(N_BINS)[:, None] + offsets) * (period / N_BINS)
         return cls(places[totals > 0], totals[totals > 0], binned=True)
-
-
-def stacked(a: Floats | None, b: Floats | None, sizes: tuple[int, int]) -> Floats:
-    """Two tables of non-targets, one above the other, padded with unused places."""
-    both = np.full((sum(sizes), max(t.shape[1] for t in (a, b) if t is not None)), np.inf)
-    if a is not None:
-        both[: sizes[0], : a.shape[1]] = a
-    if b is not None:
-        both[sizes[0] :, : b.shape[1]] = b
-    return both

@@ -27,6 +27,11 @@ def in_radians(place: Floats, length: Floats) -> tuple[Floats, Floats]:
     return (place + length / 2) % 1.0 * TAU, np.where(width < _POINT, 0.0, width)
 
 
+def of_spans(start: Times, end: Times, cycle: Cycle) -> tuple[Floats, Floats]:
+    """The centre and width of each span of time, in radians."""
+    return in_radians(*fold(start, end, cycle))
+
+
 def merged_cells(
     centre: Floats, width: Floats, weights: Floats, watched: Watched | None = None
 ) -> CycleCells:
@@ -42,8 +47,8 @@ def merged_cells(
     return CycleCells(centre, width, weights, watched)
 
 
-def coverage(place: Floats, length: Floats, amount: Floats) -> Watched:
-    """The fewest arcs, none overlapping, that spread the same amounts over the cycle."""
+def coverage(place: Floats, length: Floats, amount: Floats) -> Watched | None:
+    """The fewest arcs that spread the same amounts over the cycle; None if they are even."""
     level = amount / length
     end = place + length
     wraps = end > 1 + _SAME_PLACE
@@ -57,6 +62,8 @@ def coverage(place: Floats, length: Floats, amount: Floats) -> Watched:
     levels = np.where(openings[order].cumsum()[pieces] > 0, rises[order].cumsum()[pieces], 0.0)
     is_new = np.append(True, np.abs(np.diff(levels)) > _SAME_LEVEL * levels[1:])
     (firsts,) = is_new.nonzero()
+    if len(firsts) == 1:
+        return None
     edges = np.concatenate([[0.0], places[pieces[firsts[1:]]], [1.0]])
     lengths = np.diff(edges)
     seen = levels[firsts] > 0
@@ -67,18 +74,6 @@ def coverage(place: Floats, length: Floats, amount: Floats) -> Watched:
     )
 
 
-def combined(a: Watched, b: Watched) -> Watched:
-    """The coverage of two watches together."""
-    length = np.concatenate([a.width, b.width]) / TAU
-    place = np.concatenate([a.centre, b.centre]) / TAU - length / 2
-    return coverage(np.maximum(place, 0.0), length, np.concatenate([a.amount, b.amount]))
-
-
 def all_round(amount: float) -> Watched:
     """The whole cycle, watched equally."""
     return Watched(np.array([TAU / 2]), np.array([TAU]), np.array([amount]))
-
-
-def if_uneven(watched: Watched) -> Watched | None:
-    """None if every part of the cycle was watched equally."""
-    return None if watched.width[0] == TAU else watched

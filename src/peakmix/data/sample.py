@@ -1,11 +1,12 @@
 """What every kind of sample offers."""
 
 from abc import ABC, abstractmethod
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from typing import Any, Self
 
 from peakmix.data.axis import Axis
 from peakmix.data.cells import Cells
+from peakmix.data.covariates import Columns
 from peakmix.data.series import Series
 from peakmix.errors import InputError
 
@@ -23,6 +24,8 @@ class Sample(ABC):
     source: str = ""  # the file, columns, cases and span, if it was read from a table
     skipped: int = 0  # rows with no value
     notes: tuple[str, ...] = ()  # what was read and assumed, a sentence each
+    own_notes: tuple[str, ...] = ()  # those of `notes` that pooling writes afresh
+    columns: Columns = field(default_factory=dict)  # covariates: an entry for each of `rows()`
 
     @property
     def n(self) -> float:
@@ -30,15 +33,22 @@ class Sample(ABC):
         return float(self.cells.weights.sum())
 
     @abstractmethod
-    def __add__(self, other: Self) -> Self: ...
+    def __add__(self, other: "Sample") -> "Sample": ...
 
     @abstractmethod
     def rows(self) -> Cells:
         """One cell for each input row, in order; a row with no value is NaN."""
 
     @abstractmethod
-    def like(self, values: Any) -> Self:
+    def like(self, values: Any) -> "Sample":
         """A sample of other values, understood in the same way as these."""
+
+    def _lasting_notes(self) -> tuple[str, ...]:
+        return tuple(note for note in self.notes if note not in self.own_notes)
+
+    def _with_notes_of(self, a: "Sample", b: "Sample") -> Self:
+        notes = dict.fromkeys(a._lasting_notes() + b._lasting_notes() + self.notes)
+        return replace(self, notes=tuple(notes))
 
 
 class Groups(dict[tuple[str, ...], Sample | InputError]):

@@ -42,7 +42,7 @@ class Series:
         rows = slice(None) if keep is None else keep
         centre, width = self.arcs()
         start, end = self.start[rows], self.end[rows]
-        watched = arcs.if_uneven(arcs.coverage(start % 1, end - start, self.amount[rows]))
+        watched = arcs.coverage(start % 1, end - start, self.amount[rows])
         return arcs.merged_cells(centre[rows], width[rows], self.cases[rows], watched)
 
     def cycles_from(self, cut: float) -> Ints:

@@ -1,14 +1,18 @@
 """Merging equal rows, so that a sample does not depend on the order of its input."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from typing import Any, TypeVar
 
 import numpy as np
 
 from peakmix.arrays import Floats, Ints
 from peakmix.errors import InputError
 
-# A sample keeps its input rows, for `memberships`, up to this many.
+# A sample keeps its input rows, for `memberships`, up to this many. With covariates it keeps all.
 MAX_KEPT_ROWS = 1_000_000
+
+T = TypeVar("T")  # a dataclass whose arrays have an entry for each row, among them `weights`
 
 
 def tally(keys: Sequence[Floats], weights: Floats | None) -> tuple[list[Floats], Floats]:
@@ -43,12 +47,35 @@ def chunks(n_rows: int, size: int) -> Iterator[slice]:
     return (slice(start, start + size) for start in range(0, max(n_rows, 1), size))
 
 
-def rows_not_kept() -> InputError:
-    """The refusal for asking a large or streamed sample for its rows."""
-    return InputError(
-        "This sample was tallied as it was read, and no longer has its rows. "
-        "Pass the values themselves instead, up to a million at a time."
-    )
+def rows_at(table: T, rows: Any) -> T:
+    """Some rows of each of a table's arrays."""
+    arrays = {name: x[rows] for name, x in vars(table).items() if isinstance(x, np.ndarray)}
+    return replace(table, **arrays)  # type: ignore[type-var]
+
+
+def stacked(a: T, b: T) -> T:
+    """One table's arrays above another's."""
+    arrays = {name: x for name, x in vars(a).items() if isinstance(x, np.ndarray)}
+    both = {name: np.concatenate([x, getattr(b, name)]) for name, x in arrays.items()}
+    return replace(a, **both)  # type: ignore[type-var]
+
+
+def pooled_rows(a: T | None, b: T | None, has_covariates: bool) -> T | None:
+    """The input rows of two samples, if they are to be kept."""
+    if a is None or b is None:
+        return None
+    n_rows = sum(len(vars(rows)["weights"]) for rows in (a, b))
+    return stacked(a, b) if has_covariates or n_rows <= MAX_KEPT_ROWS else None
+
+
+def kept(rows: T | None) -> T:
+    """A sample's input rows, or the refusal for one that is large or was streamed."""
+    if rows is None:
+        raise InputError(
+            "This sample was tallied as it was read, and no longer has its rows. "
+            "Pass the values themselves instead, up to a million at a time."
+        )
+    return rows
 
 
 def no_data(skipped: int) -> InputError:

@@ -2,19 +2,19 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
 from peakmix.arrays import Floats
 from peakmix.errors import InputError
 from peakmix.parsing.columns import refuse_first
-from peakmix.parsing.numbers import blank_missing, parse_numbers
-
-if TYPE_CHECKING:
-    import polars as pl
+from peakmix.parsing.lazy import pl
+from peakmix.parsing.numbers import MADE_A_DATE, numbers_and_text, parse_numbers
 
 _N = r"[0-9](?:[0-9.,' ]*[0-9])?"
+# What a spreadsheet writes for the class 1-2.
+_DATE = r"^([0-9]+[-. ]+\p{L}{3}\.?|\p{L}{3}-[0-9]+|[0-9]+[-/][0-9]+[-/][0-9]+( .*)?)$"
 # Each class is rewritten as "first|last", where an empty end is open and "!" excludes the end.
 _CLASSES = {
     rf"^({_N}) *(?:\+|or more|or over|and over|and above|and up|plus)$": "$1|",
@@ -31,10 +31,11 @@ def parse_counts(
     column: pl.Series, decimal: str | None = None, if_unsettled: str | None = None
 ) -> tuple[Floats, Floats]:
     """The first and last count of each cell's class; NaN if it is missing."""
-    text = blank_missing(column)
-    refuse_first(
-        text.str.contains("[|!]").fill_null(False).to_numpy(), text, "{} is not a count.", "values"
-    )
+    typed, text = numbers_and_text(column, "values")
+    for pattern, problem in (("[|!]", "{} is not a count."), (_DATE, MADE_A_DATE)):
+        refuse_first(
+            text.str.contains(pattern).fill_null(False).to_numpy(), text, problem, "values"
+        )
     ends = text.str.to_lowercase()
     for pattern, rewritten in _CLASSES.items():
         ends = ends.str.replace(pattern, rewritten)
@@ -42,6 +43,7 @@ def parse_counts(
     lower = ends.str.replace(r"!?\|.*", "").zip_with(is_class, text)
     upper = ends.str.extract(r"\|([^!]+)")
     first, last = (parse_numbers(end, "values", decimal, if_unsettled) for end in (lower, upper))
+    first = np.where(np.isnan(typed), first, typed)
     first = first + ends.str.contains("!|", literal=True).fill_null(False).to_numpy()
     last = last - ends.str.ends_with("!").fill_null(False).to_numpy()
     last = np.where(is_class.to_numpy(), np.nan_to_num(last, nan=np.inf), first)

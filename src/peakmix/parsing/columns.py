@@ -1,4 +1,8 @@
-"""Any column that a user may hold (a list, an array, pandas, Polars), in one of two forms."""
+"""Any column that a user may hold (a list, an array, pandas, Polars), with each cell's type kept.
+
+A column of mixed types is a Polars struct. Each row has at most one of `number`, `time` and
+`text`. A time is on its own wall clock, which is `offset` minutes ahead of UTC if that is known.
+"""
 
 from __future__ import annotations
 
@@ -6,15 +10,19 @@ import datetime as dt
 from collections.abc import Iterable, Mapping, Set
 from decimal import Decimal
 from numbers import Real
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from peakmix.arrays import Ints
 from peakmix.errors import CellError, InputError
+from peakmix.parsing.lazy import pl
 
-if TYPE_CHECKING:
-    import polars as pl
+# The day on which spreadsheets put a clock time that has no date.
+CLOCK_DAY = dt.datetime(1899, 12, 31)
+_KINDS = ("number", "time", "text", "offset")
+_MICROSECONDS = {"day": 86_400_000_000, "ms": 1000}
 
 
 def to_numeric(column: Any, argument: str = "values") -> NDArray[Any] | None:
@@ -22,65 +30,98 @@ def to_numeric(column: Any, argument: str = "values") -> NDArray[Any] | None:
 
     This makes no copy where it need not, and does not import Polars.
     """
-    if _library(column) == "polars" and hasattr(column, "dtype"):
+    if _is_polars(column):
         if not column.dtype.is_numeric():
             return None
-        array: NDArray[Any] = (
-            column.cast(float) if column.dtype.is_decimal() else column
-        ).to_numpy()
-        return array
+        return np.asarray(column.cast(float) if column.dtype.is_decimal() else column)
+    if _is_zoned(column):
+        return None
     array = _to_array(column, argument)
     if array.dtype.kind in "iuf":
         return array
-    if array.dtype.kind != "O":
+    if array.dtype.kind != "O" or not all(_is_number(x) or _is_missing(x) for x in array):
         return None
-    items = [np.nan if _is_missing(item) else item for item in array]
-    kinds = set(map(type, items))
-    if bool in kinds or not all(issubclass(kind, Real | Decimal) for kind in kinds):
-        return None
-    try:
-        return np.array(items, dtype=float)
-    except (OverflowError, ValueError):
-        return None
+    return np.array([np.nan if _is_missing(item) else item for item in array], dtype=float)
 
 
 def to_series(column: Any, argument: str = "values") -> pl.Series:
-    """The column as a Polars series, with null for what is missing.
-
-    Timestamps keep their wall clock and lose their zone. Mixed kinds of value become text.
-    """
-    import polars as pl
-
+    """The column as a Polars series of its own type, with null for what is missing."""
     if isinstance(column, pl.Series):
-        if column.dtype.is_nested():
+        if column.dtype.is_nested() and not is_mixed(column):
             raise InputError(f"{argument} must be one column of values, not {column.dtype}.")
-        if column.dtype == pl.Object:
+        if column.dtype in (pl.Object, pl.Binary):
             return to_series(column.to_list(), argument)
-        if column.dtype == pl.Datetime:
-            return column.dt.replace_time_zone(None)
-        return (
-            column.cast(pl.String) if column.dtype in (pl.Categorical, pl.Enum, pl.Null) else column
-        )
+        is_text = column.dtype in (pl.Categorical, pl.Enum, pl.Null)
+        return column.cast(pl.String) if is_text else column
+    if _is_zoned(column):
+        zoned = getattr(column, "dt", column)
+        wall, utc = to_series(zoned.tz_localize(None)), to_series(zoned.tz_convert(None))
+        return _of_kinds(time=wall, offset=(wall - utc).dt.total_minutes()).to_struct()
     array = _to_array(column, argument)
-    numeric = to_numeric(array, argument)
-    if numeric is not None:
-        return pl.Series(
-            numeric.astype(float) if numeric.dtype.kind == "f" else numeric, nan_to_null=True
-        )
+    if (numeric := to_numeric(array, argument)) is not None:
+        numeric = numeric.astype(float, copy=False) if numeric.dtype.kind == "f" else numeric
+        return pl.Series(numeric, nan_to_null=True)
     if array.dtype.kind in "Mm":
         unit = np.datetime_data(array.dtype)[0]
         if array.dtype.kind == "M" and unit in ("Y", "M"):
             return pl.Series(array.astype(str)).replace("NaT", None)
         is_date = array.dtype.kind == "M" and unit in ("W", "D")
         return pl.Series(array.astype("M8[D]" if is_date else f"{array.dtype.kind}8[us]"))
-    items = [_plain(item) for item in array.tolist()]
-    kinds = set(map(type, items)) - {type(None)}
-    if len(kinds) != 1 or not kinds <= {str, dt.date, dt.datetime, dt.time, dt.timedelta}:
-        items = [None if item is None else str(item) for item in items]
     try:
-        return pl.Series(items, dtype=None if kinds else pl.String)
+        return _from_objects([None if _is_missing(item) else item for item in array.tolist()])
     except (UnicodeError, TypeError, OverflowError) as error:
         raise InputError(f"{argument} holds a value that cannot be read: {error}") from None
+
+
+def is_mixed(column: pl.Series) -> bool:
+    """Whether a series is the struct that holds cells of several types."""
+    return column.dtype == pl.Struct and tuple(column.struct.fields) in (_KINDS[:3], _KINDS)
+
+
+def by_kind(column: pl.Series) -> pl.DataFrame:
+    """Any series as the four fields of a mixed one. Clock times and durations lie on CLOCK_DAY."""
+    dtype = column.dtype
+    if is_mixed(column):
+        return _of_kinds(**column.struct.unnest().to_dict())
+    if not dtype.is_temporal():
+        return _of_kinds(**{"number" if dtype.is_numeric() else "text": column})
+    if getattr(dtype, "time_zone", None):
+        wall = column.dt.replace_time_zone(None)
+        offset = (wall - column.to_physical().cast(wall.dtype)).dt.total_minutes()
+        return by_kind(wall).with_columns(offset=offset.cast(pl.Int32))
+    unit = "day" if dtype == pl.Date else getattr(dtype, "time_unit", "ns")
+    ticks, tick = column.to_physical().cast(pl.Int64), _MICROSECONDS.get(unit, 1)
+    # What is clipped is still far beyond the year 9999, and is refused as that.
+    ticks = ticks // 1000 if unit == "ns" else ticks.clip(-(10**18) // tick, 10**18 // tick) * tick
+    start = np.datetime64(CLOCK_DAY, "us").astype(int) if dtype in (pl.Time, pl.Duration) else 0
+    return _of_kinds(time=ticks + start if start else ticks)
+
+
+def to_labels(column: Any, argument: str = "values") -> NDArray[np.object_]:
+    """The column as text, or None. Equal cells share one string, which keeps long columns small."""
+    if _is_polars(column) or not hasattr(column, "factorize"):
+        cells, codes = distinct(to_series(column, argument))
+    else:
+        codes, cells = column.factorize()  # pandas numbers what is missing −1
+    return np.array([*map(label, cells), None], dtype=object)[codes]
+
+
+def label(cell: Any) -> str | None:
+    """A cell of any type, as a person would write it."""
+    if isinstance(cell, dict):
+        return next(filter(None, map(label, cell.values())), None)
+    if isinstance(cell, dt.datetime):
+        return str(cell).removeprefix(f"{CLOCK_DAY:%Y-%m-%d} ").removesuffix(" 00:00:00")
+    return None if _is_missing(cell) else f"{cell:.15g}" if isinstance(cell, float) else str(cell)
+
+
+def distinct(column: pl.Series) -> tuple[pl.Series, Ints]:
+    """The different cells in order of first use, and each row's place among them."""
+    firsts = pl.select(pl.int_range(len(column), dtype=pl.UInt32).alias("row"), cell=column)
+    rows = firsts.select(pl.col("row").first().over("cell")).to_series().to_numpy()
+    is_first = np.zeros(len(rows), dtype=bool)
+    is_first[rows] = True
+    return column.filter(is_first), (is_first.cumsum() - 1)[rows]
 
 
 def check_length(length: int, n_rows: int, argument: str) -> None:
@@ -100,8 +141,18 @@ def refuse_first(wrong: NDArray[np.bool_], values: Any, problem: str, argument: 
         raise CellError(problem.replace("{}", shown, 1), index, argument)
 
 
-def _library(column: Any) -> str:
-    return type(column).__module__.partition(".")[0]
+def _is_polars(column: Any) -> bool:
+    return type(column).__module__.startswith("polars") and hasattr(column, "dtype")
+
+
+def _is_zoned(column: Any) -> bool:
+    return getattr(getattr(column, "dtype", None), "tz", None) is not None
+
+
+def _is_number(item: Any) -> bool:
+    if isinstance(item, int):
+        return not isinstance(item, bool) and abs(item) < 1e308
+    return isinstance(item, Real | Decimal) and not isinstance(item, np.timedelta64)
 
 
 def _is_missing(item: Any) -> bool:
@@ -110,14 +161,35 @@ def _is_missing(item: Any) -> bool:
     return item is None or type(item).__name__ in ("NAType", "NaTType", "MaskedConstant")
 
 
-def _plain(item: Any) -> Any:
-    if _is_missing(item):
-        return None
-    if isinstance(item, dt.datetime):
-        return dt.datetime.combine(item.date(), item.time())
-    if isinstance(item, dt.time):
-        return item.replace(tzinfo=None)
-    return item.decode(errors="replace") if isinstance(item, bytes) else item
+def _of_kinds(**given: Any) -> pl.DataFrame:
+    dtypes = (pl.Float64(), pl.Datetime("us"), pl.String(), pl.Int32())
+    return pl.DataFrame(given).select(
+        (pl.col(kind) if kind in given else pl.lit(None)).cast(dtype).alias(kind)
+        for kind, dtype in zip(_KINDS, dtypes, strict=True)
+    )
+
+
+def _from_objects(items: list[Any]) -> pl.Series:
+    kinds = set(map(type, items)) - {type(None)}
+    if kinds in ({str}, {dt.date}, {dt.timedelta}):
+        return pl.Series(items)
+    cells: dict[str, list[Any]] = {kind: [None] * len(items) for kind in _KINDS}
+    for row, item in enumerate(items):
+        if isinstance(item, dt.datetime):
+            cells["time"][row] = dt.datetime.combine(item.date(), item.time())
+            if (offset := item.utcoffset()) is not None:
+                cells["offset"][row] = offset // dt.timedelta(minutes=1)
+        elif isinstance(item, dt.date):
+            cells["time"][row] = dt.datetime.combine(item, dt.time())
+        elif isinstance(item, dt.time):
+            cells["time"][row] = dt.datetime.combine(CLOCK_DAY, item, None)
+        elif _is_number(item):
+            cells["number"][row] = float(item)
+        elif item is not None:
+            cells["text"][row] = item.decode(errors="replace") if type(item) is bytes else str(item)
+    frame = _of_kinds(**cells)
+    used = [column for column in frame if column.count()]
+    return used[0] if len(used) == 1 else frame.to_struct()
 
 
 def _to_array(column: Any, argument: str) -> NDArray[Any]:
@@ -131,8 +203,6 @@ def _to_array(column: Any, argument: str) -> NDArray[Any]:
             f"{argument} must be a column, not a {type(column).__name__}. "
             "For a frequency table, give the values and the weights as two lists."
         )
-    elif getattr(getattr(column, "dtype", None), "tz", None) is not None:
-        column = getattr(column, "dt", column).tz_localize(None)
     elif isinstance(column, str | bytes) or not isinstance(column, Iterable):
         column = [column]
     if hasattr(column, "__array__"):

@@ -4,16 +4,14 @@ from __future__ import annotations
 
 import re
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from peakmix.parsing.columns import to_numeric, to_series
-from peakmix.parsing.numbers import blank_missing, parse_numbers
-
-if TYPE_CHECKING:
-    import polars as pl
+from peakmix.parsing.lazy import pl
+from peakmix.parsing.numbers import numbers_and_text, parse_numbers
 
 _POINTS = (
     "n nbe nne nebn ne nebe ene ebn e ebs ese sebe se sebs sse sbe "
@@ -52,10 +50,8 @@ def is_direction(cell: str) -> bool:
 
 
 def parse_angles(column: pl.Series, argument: str, decimal: str | None = None) -> AngleColumn:
-    """Read text as angles. "Calm" and "Variable" are missing."""
-    import polars as pl
-
-    text = blank_missing(column)
+    """Read any series as angles. "Calm" and "Variable" are missing."""
+    typed, text = numbers_and_text(column, argument)
     word = text.str.to_lowercase().str.replace_many(_INITIALS).str.replace_all(_BETWEEN_WORDS, "")
     bearings = word.replace_strict(_BEARINGS, default=None, return_dtype=pl.Float64)
     is_number = (bearings.is_null() & ~word.is_in(_NO_DIRECTION)).fill_null(False)
@@ -63,10 +59,10 @@ def parse_angles(column: pl.Series, argument: str, decimal: str | None = None) -
     bare = numbers.str.replace(rf"(.){_DEGREE_SIGN}", "$1")
     # Angles do not run to thousands, so a lone mark is a decimal mark.
     mark = "," if bare.str.contains(",", literal=True).any() else "."
-    values = parse_numbers(bare, argument, decimal, mark)
+    values = np.where(np.isnan(typed), parse_numbers(bare, argument, decimal, mark), typed)
     named = bearings.is_not_null()
     return AngleColumn(
         np.where(named.to_numpy(), bearings.to_numpy(), values),
         in_degrees=bool(named.any() or (bare != numbers).any()),
-        compass=bool(named.any() and not is_number.any()),
+        compass=bool(named.any() and np.isnan(values).all()),
     )

@@ -2,22 +2,29 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
 from peakmix.arrays import Floats
-from peakmix.parsing.columns import check_length, refuse_first, to_numeric, to_series
-
-if TYPE_CHECKING:
-    import polars as pl
-
-__all__ = ["blank_missing", "decimal_mark", "parse_numbers", "to_floats", "to_series", "to_weights"]
+from peakmix.errors import CellError
+from peakmix.parsing.columns import (
+    by_kind,
+    check_length,
+    refuse_first,
+    to_numeric,
+    to_series,
+)
+from peakmix.parsing.lazy import pl
 
 MISSING_WORDS = ("", ".", "na", "n/a", "n.a.", "#n/a", "<na>", "nan", "nat", "null", "none")
 
 # "1.234" and "12,500" are numbers under both conventions, a thousand times apart.
 _EITHER_WAY = r"^[+-]?[1-9][0-9]{0,2}[.,][0-9]{3}$"
+MADE_A_DATE = (
+    "{} is a date or a time, not a number. If a spreadsheet made it of a class such as 1-2, "
+    "format the column as text and type it again."
+)
 _MAX_WEIGHT = 1e100
 
 
@@ -39,7 +46,7 @@ def to_weights(weights: Any, n_rows: int, argument: str = "weights") -> Floats |
     """A number of 0 or more (or NaN) for each row; None for None. One bare number serves all."""
     if weights is None:
         return None
-    values = to_floats(weights, argument)
+    values = without_noise(to_floats(weights, argument))
     if np.isscalar(weights):
         values = np.repeat(values, n_rows)
     check_length(len(values), n_rows, argument)
@@ -50,10 +57,30 @@ def to_weights(weights: Any, n_rows: int, argument: str = "weights") -> Floats |
     return values
 
 
+def without_noise(values: Floats, near_zero: float = 0.0) -> Floats:
+    """The values, with the 7.000000000000001 that arithmetic leaves made 7 again."""
+    whole = np.rint(values)
+    (odd,) = (whole != values).nonzero()
+    slack = np.clip(1e-12 * np.abs(whole[odd]), near_zero, 1e-3)
+    odd = odd[~(np.abs(values[odd] - whole[odd]) <= slack)]
+    whole[odd] = values[odd]
+    return whole
+
+
+def numbers_and_text(column: pl.Series, argument: str) -> tuple[Floats, pl.Series]:
+    """The cells that are numbers already (else NaN), and those that are text (else null)."""
+    if column.dtype == pl.Duration and column.count():
+        problem = "This is a duration, not a number. Convert the column to days, or another unit."
+        raise CellError(problem, column.is_not_null().arg_true()[0], argument)
+    kinds = by_kind(column)
+    if len(dates := kinds["time"].is_not_null().arg_true()):
+        shown = np.datetime_as_string(kinds["time"].to_numpy()[dates[0]], "auto")
+        raise CellError(MADE_A_DATE.format(shown.removeprefix("1899-12-31T")), dates[0], argument)
+    return to_floats(kinds["number"], argument), blank_missing(kinds["text"])
+
+
 def blank_missing(column: pl.Series) -> pl.Series:
     """The column as trimmed text, with null for the usual ways of writing "no value"."""
-    import polars as pl
-
     cell = pl.first().cast(pl.String).str.strip_chars()
     known = pl.when(~cell.str.to_lowercase().is_in(MISSING_WORDS)).then(cell)
     return column.to_frame().select(known).to_series()
@@ -70,14 +97,13 @@ def decimal_mark(text: pl.Series) -> str | None:
 def parse_numbers(
     column: pl.Series, argument: str, decimal: str | None = None, if_unsettled: str | None = None
 ) -> Floats:
-    """Read text as numbers.
+    """Read any series as numbers. Cells that are numbers already are taken as they are.
 
     The decimal mark is `decimal`, or else what the column shows, or else `if_unsettled`. Without
     any of these, a cell such as "1.234" is refused as ambiguous.
     """
-    import polars as pl
-
-    text = blank_missing(column).str.normalize("NFKC").str.replace("^[−–]", "-")
+    typed, text = numbers_and_text(column, argument)
+    text = text.str.normalize("NFKC").str.replace("^[−–]", "-")
     decimal = decimal or decimal_mark(text) or if_unsettled
     if decimal is None:
         refuse_first(
@@ -97,7 +123,7 @@ def parse_numbers(
         mixed = other[int(wrong.argmax())] and values[int(wrong.argmax())] not in (np.inf, -np.inf)
         problem = f"{{}} is not a number with the decimal mark {decimal!r}, which this column uses."
         refuse_first(wrong, text, problem if mixed else "{} is not a number.", argument)
-    return values.to_numpy()
+    return np.where(np.isnan(typed), values.to_numpy(), typed)
 
 
 def _number_pattern(decimal: str) -> str:

@@ -29,7 +29,7 @@ def read(source: Any, *, executor: Executor | None = None, **options: Any) -> Sa
     - `counts=True` says that the values are counts. `expect` is "counts" or "cycle", the kind of
       model that will be fitted.
     - `unit`, `period`, `axial`, `resolution`: as for `angles`.
-    - `cycle`, `absent`, `date_order`, `dated`, `weeks`: as for `times`.
+    - `cycle`, `absent`, `date_order`, `dated`, `weeks`, `timezone`, `cumulative`: as for `times`.
     - `window`: as for `counts` or `times`, or as text, "5..100".
     - `missing_text`, `zero_text`: what stands for a missing value, or for zero.
     - `decimal` ("point" or "comma") and `encoding`: for when the file does not show them.

@@ -140,11 +140,11 @@ def _one_row_for_each_time(profile: Profile, value: int | None, parts: dict[str,
             text = join_parts({part: profile.top[str(p)] for part, p in parts.items()})
         else:
             text = profile.top[str(value)]
-        repeats = Counter(text.drop_nulls().to_list())
+        repeats = dict(enumerate(text.drop_nulls().unique_counts()))
         if len(repeats) < 5 or max(Counter(repeats.values()).values()) < 0.9 * len(repeats):
             return False
         sample = times(
-            list(repeats),
+            text.drop_nulls().unique(maintain_order=True),
             np.ones(len(repeats)),
             cycle=options.cycle,
             absent="zero",

@@ -11,7 +11,7 @@ from peakmix.errors import InputError
 _ONLY_FOR: dict[Kind, tuple[str, ...]] = {
     "counts": ("counts",),
     "angles": ("unit", "period", "axial", "target", "nontargets"),
-    "times": ("cycle", "absent", "date_order", "dated", "weeks"),
+    "times": ("cycle", "absent", "date_order", "dated", "weeks", "timezone", "cumulative"),
 }
 _NOT_FOR: dict[Kind, tuple[str, ...]] = {
     "counts": ("resolution",),
@@ -59,6 +59,8 @@ class Options:
     date_order: str | None = None
     dated: str | None = None
     weeks: str | None = None
+    timezone: str | None = None
+    cumulative: bool | None = None
     decimal: str | None = None
     encoding: str | None = None
 

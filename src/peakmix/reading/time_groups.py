@@ -2,10 +2,8 @@
 
 from dataclasses import replace
 
-import polars as pl
-
 from peakmix.data.sample import Sample
-from peakmix.data.times import TimeTable
+from peakmix.data.times import Keywords, TimeTable
 from peakmix.errors import CellError, InputError
 from peakmix.limits import MAX_GROUPS
 from peakmix.reading.options import Options
@@ -13,7 +11,7 @@ from peakmix.reading.scan import too_many_groups
 from peakmix.reading.select import Key
 from peakmix.reading.table import ROW, cell_error
 from peakmix.reading.tallies import groups_of
-from peakmix.reading.time_rows import CASES, EXPOSURE, KEPT, REPEATS, SOURCE, TIME, TimeRows
+from peakmix.reading.time_rows import CASES, COVARIATE, EXPOSURE, KEPT, REPEATS, SOURCE, TimeRows
 
 
 def time_samples(
@@ -53,23 +51,11 @@ def _with_season(key: Key, position: int, name: str) -> Key:
 
 def _table(rows: TimeRows, options: Options) -> TimeTable:
     frame = rows.frame
-    cases, exposure = (
-        frame[name].cast(pl.Float64).to_numpy() if name in frame.columns else None
-        for name in (CASES, EXPOSURE)
-    )
+    cases, exposure = (frame.get_column(name, default=None) for name in (CASES, EXPOSURE))
+    others = {c.name.removeprefix(COVARIATE): c for c in frame if c.name.startswith(COVARIATE)}
+    keywords = Keywords.of(vars(options))
     try:
-        return TimeTable.of(
-            frame[TIME],
-            cases,
-            repeats=frame[REPEATS].to_numpy(),
-            cycle=options.cycle,
-            exposure=exposure,
-            window=options.window,
-            absent=options.absent,
-            dated=options.dated,
-            weeks=options.weeks,
-            date_order=options.date_order,
-        )
+        return TimeTable.of(rows.time, cases, exposure, others, keywords, frame[REPEATS].to_numpy())
     except CellError as error:
         source, row = frame[SOURCE][error.index], frame[ROW][error.index]
         column = rows.columns if error.argument == "values" else f"of {error.argument}"

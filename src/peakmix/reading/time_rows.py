@@ -5,6 +5,7 @@ from typing import Self
 
 import polars as pl
 
+from peakmix.parsing.columns import by_kind, is_mixed, to_series
 from peakmix.parsing.dates import join_parts
 from peakmix.reading.convert import Converter
 from peakmix.reading.plan import Plan
@@ -12,22 +13,28 @@ from peakmix.reading.select import Selection
 from peakmix.reading.table import ROW
 from peakmix.reading.tallies import amounts
 
-TIME, CASES, EXPOSURE = "time", "cases", "exposure"
-REPEATS, KEPT, SOURCE = "repeats", "kept", "source"
+CASES, EXPOSURE, COVARIATE = "weights", "exposure", "covariate "
+REPEATS, KEPT, SOURCE, _WHOLE = "repeats", "kept", "source", "value"
 
 # Past this many distinct times, they lose their seconds, so that memory stays flat.
 _MOST_EXACT = 1 << 17
 
 
+def time_column(rows: pl.DataFrame, plan: Plan, converter: Converter) -> pl.Series:
+    """Each row's time, as `times` takes it."""
+    return _joined(_time_cells(rows, plan, converter))
+
+
 @dataclass(frozen=True, eq=False)
 class TimeRows:
-    """`frame` has a time, the keys, and any cases and exposure. Each row stands for `REPEATS`."""
+    """`frame` has the parts of a time, the keys, and any cases, exposure and covariates."""
 
-    frame: pl.DataFrame
+    frame: pl.DataFrame  # each row stands for `REPEATS` of the user's
+    parts: list[str]
     key_names: list[str]
     columns: str  # where the times came from, for messages
     by_year: bool
-    coarse: bool = False
+    coarse: bool
 
     @classmethod
     def of(
@@ -38,94 +45,112 @@ class TimeRows:
         converter: Converter,
         keep_rows: bool,
         coarse: bool,
+        covariates: dict[str, pl.Series] | None = None,
     ) -> Self:
         """Events that `where` rules out are kept, as they show when somebody was watching."""
-        is_series = plan.weights is not None or bool(plan.wide)
-        rows = rows.filter(selection.keeps(None if is_series else plan.placing))
-        table = converter.table
-        base = rows.select(ROW, *selection.key_names).with_columns(
-            rows.with_columns(selection.keeps().alias(KEPT))[KEPT]
-        )
-        parts = {part: converter.with_stand_ins(rows[str(p)]) for part, p in plan.parts.items()}
-        frames = []
-        for place in list(plan.wide) if plan.wide else [plan.weights]:
-            if plan.wide and place is not None:
-                parts[plan.across] = pl.repeat(plan.wide[place], rows.height, eager=True)
-            time = join_parts(parts) if parts else converter.with_stand_ins(rows[str(plan.value)])
-            frame = base.with_columns(time.alias(TIME))
-            for name, own in ((CASES, place), (EXPOSURE, plan.exposure)):
-                values = amounts(rows, own, converter, "weights" if name == CASES else name)
-                if values is not None:
-                    frame = frame.with_columns(pl.Series(name, values, nan_to_null=True))
-            frames.append(frame)
-        columns = table.shown(plan.placing or list(plan.wide)[:1])
-        found = cls(
-            pl.concat(frames),
-            selection.key_names,
-            columns,
-            converter.options.cycle == "year",
-            coarse,
-        )
-        if coarse:
-            found = replace(
-                found, frame=found.frame.with_columns(found._coarsened(found.frame[TIME]))
-            )
-        if not keep_rows:
-            found = found._tallied(pl.len().cast(pl.Int64))
-        frame = found.frame.with_columns(pl.lit(table.source).alias(SOURCE))
-        if keep_rows:
-            frame = frame.with_columns(pl.lit(1, pl.Int64).alias(REPEATS))
-        return replace(found, frame=frame)
+        if plan.wide:
+            spare = plan.wide.keys()
+            each = []
+            for own_place, number in plan.wide.items():
+                other = min(spare - {own_place})
+                long = rows.with_columns(pl.lit(number).alias(str(other)))
+                own = replace(
+                    plan, wide={}, weights=own_place, parts={**plan.parts, plan.across: other}
+                )
+                each.append(cls.of(long, own, selection, converter, keep_rows, coarse))
+            return replace(each[0], frame=pl.concat(part.frame for part in each))
+        others = [cells.alias(COVARIATE + name) for name, cells in (covariates or {}).items()]
+        rows = rows.with_columns(*others, selection.keeps().alias(KEPT))
+        rows = rows.filter(selection.keeps(plan.placing if plan.weights is None else None))
+        time, table = _time_cells(rows, plan, converter), converter.table
+        frame = rows.select(*time, ROW, KEPT, *selection.key_names, *(c.name for c in others))
+        for name, place in ((CASES, plan.weights), (EXPOSURE, plan.exposure)):
+            if (values := amounts(rows, place, converter, name)) is not None:
+                frame = frame.with_columns(pl.Series(name, values, nan_to_null=True))
+        shown, by_year = table.shown(plan.placing), converter.options.cycle == "year"
+        found = cls(frame, time.columns, selection.key_names, shown, by_year, False)
+        found = found._coarsened() if coarse else found
+        frame = found.frame.with_columns(pl.lit(1, pl.Int64).alias(REPEATS))
+        found = replace(found, frame=frame) if keep_rows else found._tallied()
+        return replace(found, frame=found.frame.with_columns(pl.lit(table.source).alias(SOURCE)))
+
+    @property
+    def time(self) -> pl.Series:
+        return _joined(self.frame.select(self.parts))
 
     def __add__(self, other: Self) -> Self:
-        frames = [self.frame, other.frame]
-        if self.frame[TIME].dtype != other.frame[TIME].dtype:
-            frames = [frame.with_columns(pl.col(TIME).cast(pl.String)) for frame in frames]
-        if self.coarse != other.coarse:
-            frames = [frame.with_columns(self._coarsened(frame[TIME])) for frame in frames]
-        both = pl.concat(frames, how="diagonal")
-        joined = replace(self, frame=both, coarse=self.coarse | other.coarse)
-        return joined._tallied(pl.col(REPEATS).sum())
+        both = [r._coarsened() if self.coarse ^ other.coarse else r for r in (self, other)]
+        a, b = (rows.frame for rows in both)
+        odd = [part for part in self.parts if a[part].dtype != b[part].dtype]
+        frames = [f.with_columns(by_kind(f[part]).to_struct(part) for part in odd) for f in (a, b)]
+        joined = replace(both[0], frame=pl.concat(frames, how="diagonal_relaxed"))
+        has_covariates = any(name.startswith(COVARIATE) for name in a.columns)
+        return joined if has_covariates else joined._tallied()
 
-    def _tallied(self, repeats: pl.Expr) -> Self:
-        frame, coarse = self._merged(self.frame, repeats), self.coarse
-        if not coarse and frame.height > _MOST_EXACT and frame[TIME].n_unique() > _MOST_EXACT:
-            frame = frame.with_columns(self._coarsened(frame[TIME]))
-            frame, coarse = self._merged(frame, pl.col(REPEATS).sum()), True
-        return replace(self, frame=frame, coarse=coarse)
-
-    def _merged(self, frame: pl.DataFrame, repeats: pl.Expr) -> pl.DataFrame:
+    def _tallied(self) -> Self:
+        frame = self.frame
         summed = [name for name in (CASES, EXPOSURE) if name in frame.columns]
         # Empty cells and zeros each say something about the watching, so they stay apart.
         states = [(pl.col(name) > 0).alias(f"has {name}") for name in summed]
-        kept = [] if frame[KEPT].all() else [KEPT]
-        merged = frame.group_by(TIME, *kept, *self.key_names, *states).agg(
-            repeats.alias(REPEATS),
-            *(pl.col(name).first() for name in (ROW, SOURCE) if name in frame.columns),
-            *(pl.col(name).sum() for name in summed),
+        # One key is much quicker to group by than two.
+        keys = [*self.parts, *self.key_names, *[KEPT] * (not frame[KEPT].all())]
+        merged = frame.group_by(*keys, *states).agg(
+            (pl.sum(REPEATS) if REPEATS in frame else pl.len()).cast(pl.Int64).alias(REPEATS),
+            *(pl.first(name) for name in (ROW, SOURCE, KEPT) if name in frame and name not in keys),
+            *(pl.sum(name) for name in summed),
         )
-        return merged.with_columns(
-            *([] if kept else [pl.lit(True).alias(KEPT)]),
-            *(pl.when(pl.col(f"has {name}").is_not_null()).then(name) for name in summed),
-        ).drop(f"has {name}" for name in summed)
+        merged = merged.with_columns(
+            pl.when(pl.col(f"has {n}").is_not_null()).then(n) for n in summed
+        )
+        rows = replace(self, frame=merged.drop(f"has {name}" for name in summed))
+        if (
+            self.coarse
+            or merged.height <= _MOST_EXACT
+            or merged.n_unique(self.parts) <= _MOST_EXACT
+        ):
+            return rows
+        return rows._coarsened()._tallied()
 
-    def _coarsened(self, time: pl.Series) -> pl.Series:
-        """Times to the minute, or on a yearly cycle to the hour."""
-        if time.dtype == pl.Datetime:
-            return time.dt.truncate("1h" if self.by_year else "1m")
-        if time.dtype == pl.Date:
-            return time
-        text = time.cast(pl.String)
-        days = (
-            text.str.strip_chars()
-            .str.replace(",", ".", literal=True)
-            .cast(pl.Float64, strict=False)
+    def _coarsened(self) -> Self:
+        if self.coarse:
+            return self
+        shorter = (_rounded_down(self.frame[part], self.by_year) for part in self.parts)
+        return replace(self, frame=self.frame.with_columns(shorter), coarse=True)
+
+
+def _time_cells(rows: pl.DataFrame, plan: Plan, converter: Converter) -> pl.DataFrame:
+    places = plan.parts or {_WHOLE: plan.placing[0]}
+    cells = {part: converter.with_stand_ins(rows[str(place)]) for part, place in places.items()}
+    return pl.DataFrame({part: to_series(column) for part, column in cells.items()})
+
+
+def _joined(cells: pl.DataFrame) -> pl.Series:
+    return cells[_WHOLE] if _WHOLE in cells else join_parts(cells.to_dict())
+
+
+def _rounded_down(cells: pl.Series, by_year: bool) -> pl.Series:
+    """Times to the minute, or on a yearly cycle to the hour."""
+    if cells.name == "second":
+        return pl.zeros(len(cells), pl.Int8, eager=True).alias(cells.name)
+    if is_mixed(cells):
+        return pl.DataFrame([_rounded_down(c, by_year) for c in by_kind(cells)]).to_struct(
+            cells.name
         )
-        if days.is_between(0, 1e5).all() and days.null_count() < len(days):
-            return ((days * 1440).floor() / 1440).cast(pl.String).fill_null(text)
-        if self.by_year:
-            shorter = pl.first().str.replace(r":[0-9]{2}(:[0-9]{2}([.,][0-9]+)?)?", ":00")
-        else:
-            shorter = pl.first().str.replace(r"(:[0-9]{2}):[0-9]{2}([.,][0-9]+)?", "$1")
-        # The streaming engine spreads one expression over the cores.
-        return text.to_frame().lazy().select(shorter).collect(engine="streaming").to_series()
+    if cells.dtype in (pl.Time, pl.Duration):
+        cells = by_kind(cells)["time"].alias(cells.name)
+    if cells.dtype == pl.Datetime:
+        return cells.dt.truncate("1h" if by_year else "1m")
+    if cells.dtype.is_float():
+        return (cells * 1440 + 1e-4).floor() / 1440
+    if cells.dtype != pl.String:
+        return cells
+    if cells.head(100).str.contains(r"^\s*[0-9]{1,5}[.,][0-9]+\s*$").any():
+        days = cells.str.strip_chars().str.replace(",", ".").cast(pl.Float64, strict=False)
+        return _rounded_down(days, by_year).cast(pl.String).fill_null(cells)
+    seconds = r":[0-9]{2}([.,][0-9]+)?"
+    pattern = (
+        (rf":[0-9]{{2}}({seconds})?", ":00") if by_year else (rf"(:[0-9]{{2}}){seconds}", "$1")
+    )
+    # The streaming engine spreads one expression over the cores.
+    shorter = cells.to_frame().lazy().select(pl.first().str.replace(*pattern))
+    return shorter.collect(engine="streaming").to_series()

@@ -6,12 +6,14 @@ from typing import Any, Self
 import numpy as np
 
 from peakmix.arrays import TAU, Floats
-from peakmix.data.angle_tally import AngleTally, stacked
+from peakmix.data.angle_tally import AngleTally
+from peakmix.data.angles.doubts import doubts, refuse_missing_codes
 from peakmix.data.angles.scale import Scale, to_length
 from peakmix.data.axis import Axis
 from peakmix.data.cells import CycleCells
+from peakmix.data.covariates import Columns, pooled_columns, to_columns
 from peakmix.data.sample import Sample
-from peakmix.data.tally import MAX_KEPT_ROWS, no_data, rows_not_kept, tally
+from peakmix.data.tally import MAX_KEPT_ROWS, kept, no_data, pooled_rows, tally
 from peakmix.errors import CellError, InputError
 from peakmix.parsing.columns import check_length
 from peakmix.parsing.compass import AngleColumn, to_angles
@@ -29,6 +31,7 @@ def angles(
     resolution: float | str = "auto",
     target: Any = None,
     nontargets: Any = None,
+    covariates: Any = None,
 ) -> "AngleSample":
     """A sample of angles: numbers, or compass points.
 
@@ -36,7 +39,8 @@ def angles(
     `axial` data repeat after half a turn. A value stands for an interval `resolution` wide: "auto"
     takes the grid that the values lie on, and 0 means exact points. With `target`, the sample holds
     value − target, and `nontargets` (a row for each trial) are on the same scale as `target`.
-    Rows with a missing value, weight or target are skipped.
+    Rows with a missing value, weight or target are skipped. `covariates` is a frame or a mapping
+    of other columns, for formulas.
 
     >>> angles([350, 10, 20, 20, 30, 50], unit="degrees").resolution
     10.0
@@ -44,7 +48,7 @@ def angles(
     column = to_angles(values, "values")
     scale = Scale.of(unit, period, axial, column.in_degrees)
     others = None if nontargets is None else _as_columns(nontargets, len(column.values))
-    return AngleTable.of(column, weights, scale, target, others).sample(resolution)
+    return AngleTable.of(column, weights, scale, target, others, covariates).sample(resolution)
 
 
 @dataclass(frozen=True, eq=False)
@@ -57,6 +61,7 @@ class AngleTable:
     compass: bool
     skipped: int
     rows: AngleTally | None  # in the input's order, NaN if missing
+    columns: Columns
 
     @classmethod
     def of(
@@ -66,6 +71,7 @@ class AngleTable:
         scale: Scale,
         target: Any = None,
         nontargets: list[Any] | None = None,
+        covariates: Any = None,
     ) -> Self:
         """Check and tally rows. `nontargets` is a list of columns."""
         responses, any_missing = scale.checked(column, "values")
@@ -76,31 +82,25 @@ class AngleTable:
             targets = _companion(target, "target", scale, n_rows)
             values = (responses - targets) % scale.period
             if nontargets is not None:
-                columns = [_companion(c, "nontargets", scale, n_rows) for c in nontargets]
-                others = np.stack(columns or [np.full(n_rows, np.nan)], axis=1) - targets[:, None]
+                places = [_companion(c, "nontargets", scale, n_rows) for c in nontargets]
+                others = np.stack(places or [np.full(n_rows, np.nan)], axis=1) - targets[:, None]
                 others = np.nan_to_num(others % scale.period, nan=np.inf)
         elif nontargets is not None:
             raise InputError("Non-targets need a target. For errors, give the target 0.")
         if weights is not None:
             values = np.where(np.isnan(weights), np.nan, values)
-        complete = not any_missing and values is responses
-        kept = slice(None) if complete else ~np.isnan(values)
-        present, frequencies = values[kept], None if weights is None else weights[kept]
-        rows = None
-        if n_rows <= MAX_KEPT_ROWS:
+        used = slice(None) if not any_missing and values is responses else ~np.isnan(values)
+        present, often = values[used], None if weights is None else weights[used]
+        rows, columns = None, to_columns(covariates, n_rows)
+        if n_rows <= MAX_KEPT_ROWS or columns:
             rows = AngleTally(
-                values.copy(), np.ones(n_rows) if weights is None else weights.copy(), others
+                values.copy(), np.ones(n_rows) if weights is None else weights, others
             )
-        return cls(
-            scale,
-            AngleTally.of(
-                present, frequencies, scale.period, None if others is None else others[kept]
-            ),
-            None if target is None else AngleTally.of(responses[kept], frequencies, scale.period),
-            column.compass or not len(present),
-            n_rows - len(present),
-            rows,
-        )
+        period = scale.period
+        tallied = AngleTally.of(present, often, period, None if others is None else others[used])
+        seen = None if target is None else AngleTally.of(responses[used], often, period)
+        compass = column.compass or not len(present)
+        return cls(scale, tallied, seen, compass, n_rows - len(present), rows, columns)
 
     def __add__(self, other: Self) -> Self:
         period = self.scale.period
@@ -108,29 +108,22 @@ class AngleTable:
             raise InputError("Angles can be pooled only if they have the same unit and period.")
         if (self.responses is None) != (other.responses is None):
             raise InputError("Errors about a target cannot be pooled with plain angles.")
-        a, b, rows = self.rows, other.rows, None
-        if a and b and len(a.values) + len(b.values) <= MAX_KEPT_ROWS:
-            plain = a.nontargets is None and b.nontargets is None
-            rows = AngleTally(
-                np.concatenate([a.values, b.values]),
-                np.concatenate([a.weights, b.weights]),
-                None
-                if plain
-                else stacked(a.nontargets, b.nontargets, (len(a.values), len(b.values))),
-            )
+        a, b, columns = self.rows, other.rows, pooled_columns(self.columns, other.columns)
         return type(self)(
             self.scale,
             self.tallied.pooled(other.tallied, period),
             self.responses and other.responses and self.responses.pooled(other.responses, period),
             self.compass and other.compass,
             self.skipped + other.skipped,
-            rows,
+            pooled_rows(a and a.as_wide_as(b), b and b.as_wide_as(a), bool(columns)),
+            columns,
         )
 
     def sample(self, resolution: float | str = "auto") -> "AngleSample":
         """The sample whose values stand for intervals `resolution` wide."""
         if not len(self.tallied.values):
             raise no_data(self.skipped)
+        refuse_missing_codes(self.responses or self.tallied, self.scale)
         if isinstance(resolution, str) and resolution == "auto":
             grid = self.grid()
             return self._on(grid.step if grid else 0.0, None if self.responses else grid, True)
@@ -156,7 +149,11 @@ class AngleTable:
         weights = tallied.weights
         if tallied.nontargets is None and not (centre[1:] > centre[:-1]).all():
             (centre,), weights = tally([centre], weights)
-        notes = self._notes(width, automatic)
+        notes = doubts(self.responses or tallied, scale)
+        if automatic and width:
+            size = f"{width:.4g}" + {"degrees": "°", None: ""}.get(scale.unit, f" {scale.unit}")
+            note = f"The values lie on a grid of {size}, so each stands for an interval that wide."
+            notes = (note, *notes)
         return AngleSample(
             axis=Axis("angles", scale.unit, scale.period, about_target=self.responses is not None),
             cells=_cells(centre, weights, tallied.nontargets, width, scale.period),
@@ -165,24 +162,9 @@ class AngleTable:
             table=self,
             resolution=width,
             automatic=automatic,
-            n_own_notes=len(notes),
+            own_notes=notes,
+            columns=self.columns,
         )
-
-    def _notes(self, width: float, automatic: bool) -> tuple[str, ...]:
-        notes = []
-        unit, values = self.scale.unit, (self.responses or self.tallied).values
-        if automatic and width:
-            size = f"{width:.4g}" + {"degrees": "°", None: ""}.get(unit, f" {unit}")
-            notes.append(
-                f"The values lie on a grid of {size}, so each stands for an interval that wide."
-            )
-        if len(values) >= 20 and unit == "degrees" and max(-values[0], values[-1]) <= TAU + 0.01:
-            notes.append("Every value is within 6.3° of zero. Check that they are not radians.")
-        if len(values) >= 20 and unit == "hours" and values[0] >= 0 and values[-1] <= 1:
-            notes.append(
-                "Every value is under one hour. Check that they are not fractions of a day."
-            )
-        return tuple(notes)
 
 
 @dataclass(frozen=True, eq=False, kw_only=True, repr=False)
@@ -193,12 +175,11 @@ class AngleSample(Sample):
     table: AngleTable
     resolution: float  # the width of each value's interval, in the data's unit
     automatic: bool  # the resolution was found, not given
-    n_own_notes: int  # the last notes, which pooling writes afresh
 
     def __repr__(self) -> str:
         return f"<angles: n = {self.n:,.12g} in {len(self.cells.centre):,} cells>"
 
-    def __add__(self, other: Self) -> Self:
+    def __add__(self, other: Sample) -> "AngleSample":
         if not isinstance(other, AngleSample):
             raise InputError("Angles can be pooled only with other angles.")
         automatic = self.automatic and other.automatic
@@ -208,23 +189,20 @@ class AngleSample(Sample):
                 "pooled. Give both the same resolution."
             )
         pooled = (self.table + other.table).sample("auto" if automatic else self.resolution)
-        sources = [n for s in (self, other) for n in s.notes[: len(s.notes) - s.n_own_notes]]
-        return replace(self, **{**vars(pooled), "notes": (*dict.fromkeys(sources), *pooled.notes)})
+        return pooled._with_notes_of(self, other)
 
     def rows(self) -> CycleCells:
         """One cell for each input row."""
-        rows, period = self.table.rows, self.table.scale.period
-        if rows is None:
-            raise rows_not_kept()
+        rows, period = kept(self.table.rows), self.table.scale.period
         centre = _radians(rows.values, period)
         return _cells(centre, rows.weights, rows.nontargets, self.resolution, period)
 
-    def like(self, values: Any) -> Self:
+    def like(self, values: Any) -> "AngleSample":
         """Other angles on this scale and of this resolution; with a target, they are errors."""
         scale = Scale.of(self.axis.unit, self.axis.period, False)
         scale = replace(scale, reach=1e9 * scale.period)
         table = AngleTable.of(to_angles(values, "values"), None, scale)
-        return replace(self, **{**vars(table._on(self.resolution, None, False)), "axis": self.axis})
+        return replace(table._on(self.resolution, None, False), axis=self.axis)
 
 
 def _radians(values: Floats, period: float) -> Floats:

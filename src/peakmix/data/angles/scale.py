@@ -11,7 +11,7 @@ from peakmix.errors import InputError
 from peakmix.parsing.columns import refuse_first
 from peakmix.parsing.compass import AngleColumn
 
-_FULL_TURN = {"degrees": 360.0, "radians": TAU, "hours": 24.0}
+FULL_TURN: dict[str | None, float] = {"degrees": 360.0, "radians": TAU, "hours": 24.0}
 _SPELLINGS = {
     spelling: unit
     for unit, short in {"degrees": "deg", "radians": "rad", "hours": "h", "days": "d"}.items()
@@ -38,7 +38,7 @@ class Scale:
             unit = _SPELLINGS[str(unit).strip().lower()]
         elif in_degrees:
             unit = "degrees"
-        turn = _FULL_TURN.get(unit)
+        turn = FULL_TURN.get(unit)
         if period is None and turn is None:
             raise InputError(
                 "Angles need a unit (degrees, radians or hours) or the period of one cycle."

@@ -6,21 +6,21 @@ from typing import Any, Self
 
 import numpy as np
 
-from peakmix.arrays import TAU, Floats
+from peakmix.arrays import TAU, Bools, Floats
 from peakmix.data import arcs
 from peakmix.data.axis import Axis
-from peakmix.data.cells import CycleCells, Watched
+from peakmix.data.cells import CycleCells
+from peakmix.data.covariates import columns_at, pooled_columns
 from peakmix.data.sample import Sample
-from peakmix.data.tally import MAX_KEPT_ROWS, no_data, rows_not_kept
-from peakmix.data.times.spans import Spans, grain_for
-from peakmix.data.times.step import Step, named_step
+from peakmix.data.tally import kept, no_data, pooled_rows, rows_at, stacked
+from peakmix.data.times.spans import Spans
+from peakmix.data.times.step import Step, check_cycle, named_step
 from peakmix.data.times.window import Window
 from peakmix.errors import InputError
 from peakmix.limits import MAX_GROUPS
 from peakmix.parsing.columns import to_numeric
-from peakmix.parsing.dates.clock import DAY, LENGTH, Cycle, Times, cycle_start, written
-from peakmix.parsing.dates.column import read_stamps
-from peakmix.parsing.dates.stamps import Stamps, Style
+from peakmix.parsing.dates import Style, read_stamps
+from peakmix.parsing.dates.clock import DAY, Cycle, Times, cycle_start, in_cycles, written
 from peakmix.parsing.numbers import to_floats
 
 # A season that starts within this share of a cycle from the calendar's own start takes its name.
@@ -35,20 +35,21 @@ class Reading:
     style: Style
     names: str
     step: Step
-    exposed: bool = False
+    is_dated: bool
+    exposed: bool
 
 
 @dataclass(frozen=True, eq=False)
-class Rows:
-    """The input's rows, in order. The centre of a row with no value is NaN."""
+class TimeRows:
+    """The input's rows, in order."""
 
-    centre: Floats  # (row,)
+    centre: Floats  # (row,) NaN if the row has no value
     width: Floats  # (row,)
-    weights: Floats  # (row,) 0 outside the window
-    middle: Times  # (row,)
-
-    def __getitem__(self, keep: Any) -> "Rows":
-        return Rows(*(column[keep] for column in vars(self).values()))
+    weights: Floats  # (row,)
+    time: Floats  # (row,) the middle, in cycles
+    span_middle: Times  # (row,) of the sample's span that holds its cases
+    amount: Floats  # (row,) days × exposure
+    counted: Bools  # (row,) it has a value, inside the window
 
 
 @dataclass(frozen=True, eq=False, kw_only=True, repr=False)
@@ -57,115 +58,112 @@ class TimeSample(Sample):
 
     cells: CycleCells
     reading: Reading
-    coverage: Watched  # as `cells.watched`, but kept when it is even, for pooling
-    spans: Spans | None  # `series` in exact time; None if undated
-    kept_rows: Rows | None
+    spans: Spans  # what was watched, in exact time; in a stand-in cycle if undated
+    kept_rows: TimeRows | None
     first_to_last: bool = False  # events whose window is only that of their own dates
+    over_own_rows: bool = False  # each row was watched for its own period only
 
     @classmethod
     def of(
         cls,
         reading: Reading,
         cells: CycleCells,
-        coverage: Watched,
-        spans: Spans | None,
+        spans: Spans,
         notes: tuple[str, ...],
-        days_in_year: int = 365,
+        is_even: bool = False,
         **fields: Any,
     ) -> Self:
         """The sample with its axis, its series and the note on its window worked out."""
-        cycle = reading.cycle
-        if spans is not None:
-            days_in_year = _extent(spans).days_in_year()
-            notes = (*notes, _window_note(spans))
-        period = {"year": days_in_year, "week": 7, "day": 24}[cycle]
+        cycle, extent = reading.cycle, Window.of(spans.start, spans.end).within_limit()
+        year = extent if reading.is_dated else Window(extent.start, extent.start + 1)
+        period = {"year": year.days_in_year(), "week": 7, "day": 24}[cycle]
+        own_notes = (f"Watched from {extent}.",) * reading.is_dated
         return cls(
             axis=Axis("times", "hours" if cycle == "day" else "days", float(period), cycle),
-            cells=replace(cells, watched=arcs.if_uneven(coverage)),
-            series=None if spans is None else spans.series(cycle),
-            notes=notes,
+            cells=replace(cells, watched=None if is_even else spans.watched(cycle)),
+            series=spans.series(reading.step, cycle) if reading.is_dated else None,
+            notes=notes + own_notes,
+            own_notes=own_notes,
             reading=reading,
-            coverage=coverage,
             spans=spans,
             **fields,
         )
 
     def __repr__(self) -> str:
-        when = "" if self.spans is None else f", {_extent(self.spans)}"
+        when = f", {Window.of(self.spans.start, self.spans.end)}" * self.reading.is_dated
         return f"<times of the {self.reading.cycle}: n = {self.n:,.12g}{when}>"
 
     @property
     def window(self) -> tuple[dt.date, dt.date] | None:
         """The first and last day (or instant) watched, as `times` takes them; None if undated."""
-        if self.spans is None:
-            return None
-        extent = _extent(self.spans)
-        unit = "D" if extent.start % DAY == 0 == extent.end % DAY else "us"
-        ends = np.array([extent.start, extent.end - 1]).astype("M8[us]").astype(f"M8[{unit}]")
-        return ends[0].item(), ends[1].item()
+        ends = np.array([self.spans.start[0], self.spans.end.max()])
+        unit = "us" if (ends % DAY).any() else "D"
+        first, last = (ends - [0, 1]).astype("M8[us]").astype(f"M8[{unit}]").tolist()
+        return (first, last) if self.reading.is_dated else None
 
-    def __add__(self, other: Self) -> Self:
+    def __add__(self, other: Sample) -> "TimeSample":
         """Both samples' cases. Time that both watched counts twice, as with two sites.
 
         Lists of events that were given no window become one list, watched from first to last.
         """
-        self._check_poolable(other)
-        cycle = self.reading.cycle
-        reading = max(self.reading, other.reading, key=lambda reading: reading.step.typical)
-        spans, coverage, as_one = None, arcs.combined(self.coverage, other.coverage), False
-        if self.spans is not None and other.spans is not None:
-            hull = _extent(self.spans).hull(_extent(other.spans))
-            spans = self.spans + other.spans
-            if as_one := self.first_to_last and other.first_to_last:
-                grain = grain_for(reading.step, cycle, hull.start, hull.end)
-                spans = Spans.of_events(spans.middle, spans.cases, grain, hull.start, hull.end)
-                coverage = spans.coverage(cycle)
-        a, b, rows = self.kept_rows, other.kept_rows, None
-        if a and b and len(a.weights) + len(b.weights) <= MAX_KEPT_ROWS:
-            rows = Rows(*map(np.append, vars(a).values(), vars(b).values()))
-        columns = (
-            (cells.centre, cells.width, cells.weights) for cells in (self.cells, other.cells)
-        )
+        if not isinstance(other, TimeSample):
+            raise InputError("Times can be pooled only with other times.")
+        is_even = self.cells.watched is None and other.cells.watched is None
+        reading = _pooled_reading(self.reading, other.reading, is_even)
+        spans, columns = self.spans + other.spans, pooled_columns(self.columns, other.columns)
+        rows = pooled_rows(self.kept_rows, other.kept_rows, bool(columns))
+        if as_one := self.first_to_last and other.first_to_last:
+            hull = Window.of(spans.start, spans.end).within_limit()
+            spans = spans.as_events(reading.step, reading.cycle, hull.start, hull.end)
+            rows = rows and replace(rows, span_middle=spans.middle_around(rows.span_middle))
+        both = stacked(self.cells, other.cells)
         return self.of(
             reading,
-            arcs.merged_cells(*map(np.append, *columns)),
-            coverage,
+            arcs.merged_cells(both.centre, both.width, both.weights),
             spans,
-            tuple(dict.fromkeys(self._lasting_notes() + other._lasting_notes())),
-            366 if self.axis.period == other.axis.period == 366 else 365,
+            notes=(),
+            is_even=is_even and not as_one,
             skipped=self.skipped + other.skipped,
             kept_rows=rows,
+            columns=columns,
             first_to_last=as_one,
-        )
+            over_own_rows=self.over_own_rows and other.over_own_rows,
+        )._with_notes_of(self, other)
 
     def rows(self) -> CycleCells:
-        """One cell for each input row."""
-        if (rows := self.kept_rows) is None:
-            raise rows_not_kept()
+        """One cell for each input row. A row outside the window has no weight."""
+        rows = kept(self.kept_rows)
         return CycleCells(rows.centre, rows.width, rows.weights, self.cells.watched)
+
+    def row_times(self) -> Floats:
+        """The middle of each of `rows()`, in cycles as `series` counts them; NaN if undated."""
+        return kept(self.kept_rows).time + (0.0 if self.reading.is_dated else np.nan)
+
+    def row_amounts(self) -> Floats | None:
+        """Days × exposure for each of `rows()`; 0 if it has no value or lies outside the window.
+
+        None if every row was watched as the whole sample was, as events are.
+        """
+        return kept(self.kept_rows).amount if self.over_own_rows else None
 
     def like(self, values: Any) -> Self:
         """Other times on this cycle. Plain numbers are exact points, in the axis's unit."""
         if to_numeric(values) is not None:
-            place = to_floats(values) / (self.axis.per_radian * TAU) % 1.0
-            length, middle = np.zeros(len(place)), np.zeros(len(place), np.int64)
+            centre = to_floats(values) / self.axis.per_radian % TAU
+            width = np.zeros(len(centre))
         else:
-            place, length, middle = self._place(read_stamps(values, self.reading.style))
-        present = ~np.isnan(place)
-        if not present.any():
-            raise no_data(len(place))
-        rows = Rows(*arcs.in_radians(place, length), np.ones(len(place)), middle)
-        seen = rows[present]
-        return replace(
-            self,
-            cells=arcs.merged_cells(seen.centre, seen.width, seen.weights),
-            series=None,
+            centre, width = self._placed(values)
+        if not (present := ~np.isnan(centre)).any():
+            raise no_data(len(centre))
+        ones, zeros = np.ones(len(centre)), np.zeros(len(centre), np.int64)
+        start, end = cycle_start([[1970], [1971]], self.reading.cycle)
+        return type(self)(
+            axis=self.axis,
+            cells=arcs.merged_cells(centre[present], width[present], ones[present]),
             skipped=int((~present).sum()),
-            notes=(),
-            coverage=arcs.all_round(LENGTH[self.reading.cycle] / DAY),
-            spans=None,
-            kept_rows=rows,
-            first_to_last=False,
+            reading=replace(self.reading, is_dated=False),
+            spans=Spans.unexposed(start, end, np.zeros(1)),
+            kept_rows=TimeRows(centre, width, ones, centre, zeros, ones, present),
         )
 
     def seasons(self) -> dict[str, Self]:
@@ -173,100 +171,71 @@ class TimeSample(Sample):
 
         A partial season keeps its own window. A season with no cases is left out, with a note.
         """
-        if self.series is None or self.spans is None:
+        if self.series is None:
             raise InputError("Only dated times can be split into seasons, and these have no dates.")
-        cycle, cut = self.reading.cycle, self.series.trough()
-        numbers = self.series.cycles_from(cut)
-        order = numbers.argsort(kind="stable")
-        starts, firsts = np.unique(numbers[order], return_index=True)
-        if len(starts) > MAX_GROUPS:
-            raise InputError(f"There are {len(starts):,} seasons; the limit is {MAX_GROUPS:,}.")
-        parts = {
-            _season_name(int(start), cut, cycle): self.spans[rows]
-            for start, rows in zip(starts, np.split(order, firsts[1:]), strict=True)
-        }
+        cycle, cut, rows = self.reading.cycle, self.series.trough(), self.kept_rows
+        parts = _by_season(self.spans.middle, np.arange(len(self.spans.start)), cut, cycle)
+        own = _by_season(rows.span_middle, rows.counted.nonzero()[0], cut, cycle) if rows else {}
         place = self.axis.label(cut * TAU * self.axis.per_radian)
         notes = (*self._lasting_notes(), f"Seasons were cut at the trough, about {place}.")
-        if empty := [name for name, spans in parts.items() if not spans.cases.any()]:
+        names = [name for name, part in parts.items() if self.spans.cases[part].any()]
+        if empty := sorted(parts.keys() - names):
             listed = ", ".join(empty[:10]) + (f" and {len(empty) - 10:,} more" * (len(empty) > 10))
             notes += (f"Seasons with no cases were left out: {listed}.",)
-        rows = self.kept_rows and self.kept_rows[self.kept_rows.middle.argsort(kind="stable")]
-        return {
-            name: self._season(spans, rows, notes)
-            for name, spans in parts.items()
-            if spans.cases.any()
-        }
+        return {name: self._season(self.spans[parts[name]], own.get(name), notes) for name in names}
 
-    def _season(self, spans: Spans, sorted_rows: Rows | None, notes: tuple[str, ...]) -> Self:
-        cycle, extent = self.reading.cycle, _extent(spans)
-        centre, width = arcs.in_radians(*arcs.fold(spans.start, spans.end, cycle))
-        weights, rows = spans.cases, None
-        if sorted_rows is not None:
-            rows = sorted_rows[slice(*sorted_rows.middle.searchsorted([extent.start, extent.end]))]
-            rows = rows[~np.isnan(rows.centre)]
-            # Rows are finer than spans, but those of pooled samples may straddle the cut.
-            if np.isclose(rows.weights.sum(), weights.sum(), rtol=1e-12, atol=0):
-                centre, width, weights = rows.centre, rows.width, rows.weights
-            else:
-                rows = None
-        cells = arcs.merged_cells(centre, width, weights)
-        return self.of(self.reading, cells, spans.coverage(cycle), spans, notes, kept_rows=rows)
+    def _season(self, spans: Spans, chosen: Any, notes: tuple[str, ...]) -> Self:
+        # Rows are finer than the spans of events, so they give the cells where they were kept.
+        if rows := self.kept_rows and rows_at(self.kept_rows, chosen):
+            cells = arcs.merged_cells(rows.centre, rows.width, rows.weights)
+        else:
+            centre, width = arcs.of_spans(spans.start, spans.end, self.reading.cycle)
+            cells = arcs.merged_cells(centre, width, spans.cases)
+        season = self.of(self.reading, cells, spans, notes, kept_rows=rows)
+        columns = columns_at(self.columns, chosen)
+        return replace(season, columns=columns, over_own_rows=self.over_own_rows)
 
-    def _place(self, stamps: Stamps) -> tuple[Floats, Floats, Times]:
-        at, reading = stamps.at[stamps.present], self.reading
-        if not len(at):
+    def _placed(self, values: Any) -> tuple[Floats, Floats]:
+        """The centre and width of each value, read as this sample's were."""
+        stamps, cycle = read_stamps(values, self.reading.style), self.reading.cycle
+        stamps.refuse_unreal(stamps.present)
+        if not len(at := stamps.at[stamps.present]):
             raise no_data(len(stamps.at))
-        step = replace(reading.step, ragged=False)
-        if stamps.names != reading.names or not step.holds(at):
+        step = replace(self.reading.step, ragged=False)
+        if stamps.names != self.reading.names or not step.holds(at):
             step = named_step(stamps, at)
-        check_cycle(stamps, step, reading.cycle)
+        check_cycle(stamps, step, cycle)
         start, end = step.spans(np.where(stamps.present, stamps.at, at[0]))
-        place, length = arcs.fold(start, end, reading.cycle)
-        return np.where(stamps.present, place, np.nan), length, start + (end - start) // 2
-
-    def _lasting_notes(self) -> tuple[str, ...]:
-        stale = None if self.spans is None else _window_note(self.spans)
-        return tuple(note for note in self.notes if note != stale)
-
-    def _check_poolable(self, other: object) -> None:
-        if not isinstance(other, TimeSample):
-            raise InputError("Times can be pooled only with other times.")
-        if self.reading.cycle != other.reading.cycle:
-            raise InputError(
-                f"Times of the {self.reading.cycle} cannot be pooled with times of the "
-                f"{other.reading.cycle}. Give both the same cycle."
-            )
-        if self.reading.exposed != other.reading.exposed:
-            raise InputError("Times with an exposure cannot be pooled with times that have none.")
-        if (self.spans is None) != (other.spans is None) and (
-            self.cells.watched or other.cells.watched
-        ):
-            raise InputError(
-                "Dated and undated times can be pooled only if both cover the cycle evenly, "
-                "as it is not known for how long the undated ones were watched."
-            )
+        centre, width = arcs.of_spans(start, end, cycle)
+        return np.where(stamps.present, centre, np.nan), width
 
 
-def check_cycle(stamps: Stamps, step: Step, cycle: Cycle) -> None:
-    """Refuse values that say nothing of their place in the cycle."""
-    if step.typical >= LENGTH[cycle] or (step.months and cycle != "year"):
+def _pooled_reading(a: Reading, b: Reading, is_even: bool) -> Reading:
+    if a.cycle != b.cycle:
         raise InputError(
-            f"Each value stands for a whole {step}, so it says nothing about the time of the "
-            f"{cycle}. Use finer times{'' if cycle == 'year' else ', or a longer cycle'}."
+            f"Times of the {a.cycle} cannot be pooled with times of the {b.cycle}. "
+            "Give both the same cycle."
         )
-    if stamps.repeats not in (None, cycle) and (stamps.repeats, cycle) != ("week", "day"):
+    if a.exposed != b.exposed:
+        raise InputError("Times with an exposure cannot be pooled with times that have none.")
+    if a.is_dated != b.is_dated and not is_even:
         raise InputError(
-            f"The values are times of the {stamps.repeats} with no date, so the cycle cannot be "
-            f"a {cycle}. Give dates, or the cycle {stamps.repeats}."
+            "Dated and undated times can be pooled only if both cover the cycle evenly, "
+            "as it is not known for how long the undated ones were watched."
         )
+    coarser = a if a.step.typical >= b.step.typical else b
+    return replace(coarser, is_dated=a.is_dated and b.is_dated)
 
 
-def _extent(spans: Spans) -> Window:
-    return Window(int(spans.start[0]), int(spans.end.max()))
-
-
-def _window_note(spans: Spans) -> str:
-    return f"Watched from {_extent(spans)}."
+def _by_season(times: Times, chosen: Any, cut: float, cycle: Cycle) -> dict[str, Any]:
+    """The chosen places in `times`, by the name of their season."""
+    numbers = np.floor(in_cycles(times[chosen], cycle) - cut).astype(np.intp)
+    order = numbers.argsort(kind="stable")
+    starts, firsts = np.unique(numbers[order], return_index=True)
+    if len(starts) > MAX_GROUPS:
+        raise InputError(f"There are {len(starts):,} seasons; the limit is {MAX_GROUPS:,}.")
+    names = (_season_name(start, cut, cycle) for start in starts.tolist())
+    return dict(zip(names, np.split(chosen[order], firsts[1:]), strict=True))
 
 
 def _season_name(start: int, cut: float, cycle: Cycle) -> str:

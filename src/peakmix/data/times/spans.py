@@ -9,8 +9,9 @@ from peakmix.arrays import Floats
 from peakmix.data import arcs
 from peakmix.data.cells import Watched
 from peakmix.data.series import Series
+from peakmix.data.tally import rows_at, stacked
 from peakmix.data.times.step import Step
-from peakmix.parsing.dates.clock import DAY, HOUR, Cycle, Times, locate
+from peakmix.parsing.dates.clock import DAY, HOUR, Cycle, Times, in_cycles
 
 _MOST_SPANS = 500_000
 
@@ -35,21 +36,12 @@ class Spans:
     def unexposed(cls, start: Times, end: Times, cases: Floats) -> Self:
         return cls(start, end, cases, (end - start) / DAY)
 
-    @classmethod
-    def of_events(cls, at: Times, cases: Floats, grain: Step, start: int, end: int) -> Self:
-        """Every step of `grain` from `start` to `end`, with the cases at times within it."""
-        inner = grain.edges(start, end)
-        totals = np.bincount(inner.searchsorted(at, side="right"), cases, len(inner) + 1)
-        return cls.unexposed(np.append(start, inner), np.append(inner, end), totals.astype(float))
-
     def __getitem__(self, keep: Any) -> Self:
-        return type(self)(self.start[keep], self.end[keep], self.cases[keep], self.amount[keep])
+        return rows_at(self, keep)
 
     def __add__(self, other: Self) -> Self:
         """Both sets of spans. Where a span is in both, its cases and its amounts add."""
-        both = type(self)(*map(np.append, vars(self).values(), vars(other).values()))
-        if not len(self.start) or not len(other.start) or self.end.max() <= other.start[0]:
-            return both
+        both = stacked(self, other)
         both = both[np.lexsort((both.end, both.start))]
         return both._joined((np.diff(both.start) != 0) | (np.diff(both.end) != 0))
 
@@ -57,28 +49,25 @@ class Spans:
     def middle(self) -> Times:
         return self.start + (self.end - self.start) // 2
 
-    def gaps(self, start: int, end: int) -> tuple[Times, Times]:
-        """The starts and ends of the stretches between two times that no span covers."""
-        opens, closes = np.append(start, self.end), np.append(self.start, end)
-        return opens[opens < closes], closes[opens < closes]
+    def middle_around(self, times: Times) -> Times:
+        """The middle of the span that holds each time."""
+        return self.middle[self.start[1:].searchsorted(times, side="right")]
 
-    def absent(self, grain: Step, start: int, end: int) -> Self:
-        """The gaps, cut into steps that have no cases."""
-        opens, closes = self.gaps(start, end)
-        edges = np.unique(np.concatenate([opens, closes, grain.edges(start, end)]))
-        in_gap = (opens.searchsorted(edges, "right") > closes.searchsorted(edges, "right"))[:-1]
-        return self.unexposed(edges[:-1][in_gap], edges[1:][in_gap], np.zeros(in_gap.sum()))
+    def as_events(self, step: Step, cycle: Cycle, start: int, end: int) -> Self:
+        """Every step from `start` to `end`, with the cases of the spans whose middle it holds."""
+        inner = grain_for(step, cycle, start, end).edges(start, end)
+        cases = np.bincount(inner.searchsorted(self.middle, "right"), self.cases, len(inner) + 1)
+        return self.unexposed(np.append(start, inner), np.append(inner, end), cases.astype(float))
 
-    def coarsened(self, length: int) -> Self:
-        """The spans that start within the same `length` of time, as one."""
-        return self._joined(np.diff(self.start // length) != 0)
-
-    def coverage(self, cycle: Cycle) -> Watched:
+    def watched(self, cycle: Cycle) -> Watched | None:
         return arcs.coverage(*arcs.fold(self.start, self.end, cycle), self.amount)
 
-    def series(self, cycle: Cycle) -> Series:
-        start, end = (np.add(*locate(times, cycle)) for times in (self.start, self.end))
-        return Series(start, end, self.cases, self.amount, cycle)
+    def series(self, step: Step, cycle: Cycle) -> Series:
+        """The spans in cycles, gathered into days or hours if they are finer."""
+        grain = grain_for(step, cycle, self.start[0], self.end[-1])
+        spans = self if grain is step else self._joined(np.diff(self.start // grain.length) != 0)
+        start, end = in_cycles(spans.start, cycle), in_cycles(spans.end, cycle)
+        return Series(start, end, spans.cases, spans.amount, cycle)
 
     def _joined(self, is_new: Any) -> Self:
         (firsts,) = np.append(True, is_new).nonzero()

@@ -4,9 +4,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from peakmix.errors import InputError
+from peakmix.parsing.dates import Stamps
 from peakmix.parsing.dates.clock import (
     DAY,
     HOUR,
+    LENGTH,
     MINUTE,
     SECOND,
     WEEK,
@@ -14,9 +17,7 @@ from peakmix.parsing.dates.clock import (
     Times,
     month_of,
     month_start,
-    year_start,
 )
-from peakmix.parsing.dates.stamps import Stamps
 
 _MONTHS_IN = {"year": 12, "quarter": 3, "month": 1}
 _LENGTH_OF = {"week": WEEK, "day": DAY, "hour": HOUR}
@@ -89,7 +90,7 @@ def named_step(stamps: Stamps, at: Times) -> Step:
     if stamps.names in _MONTHS_IN:
         return Step(months=_MONTHS_IN[stamps.names], phase=phase)
     if stamps.names == "week" and stamps.repeats:
-        return Step(WEEK, phase=phase, last_end=int(year_start(1971)))
+        return Step(WEEK, phase=phase, last_end=LENGTH["year"])
     if stamps.names in _LENGTH_OF:
         return Step(_LENGTH_OF[stamps.names], phase=phase)
     return Step(next((unit for unit in (MINUTE, SECOND) if not (at % unit).any()), 0), phase=phase)
@@ -119,6 +120,20 @@ def find_step(stamps: Stamps, at: Times, cycle: Cycle, is_series: bool, ending: 
     # A day's own stamp is its start, so a week that ends on a date includes that day.
     back = (length - DAY if by_day else length) if ending else 0
     return Step(length, back=back, phase=phase, ragged=ragged)
+
+
+def check_cycle(stamps: Stamps, step: Step, cycle: Cycle) -> None:
+    """Refuse values that say nothing of their place in the cycle."""
+    if step.typical >= LENGTH[cycle] or (step.months and cycle != "year"):
+        raise InputError(
+            f"Each value stands for a whole {step}, so it says nothing about the time of the "
+            f"{cycle}. Use finer times{'' if cycle == 'year' else ', or a longer cycle'}."
+        )
+    if stamps.repeats not in (None, cycle) and (stamps.repeats, cycle) != ("week", "day"):
+        raise InputError(
+            f"The values are times of the {stamps.repeats} with no date, so the cycle cannot be "
+            f"a {cycle}. Give dates, or the cycle {stamps.repeats}."
+        )
 
 
 def _monthly(at: Times, is_series: bool, ending: bool) -> Step | None:

@@ -1,26 +1,27 @@
 """The stretch of time in which a value could have been seen."""
 
 import math
+import re
 from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
+from peakmix.arrays import Bools, Ints
 from peakmix.data.times.step import Step, named_step
 from peakmix.errors import CellError, InputError
 from peakmix.limits import MAX_SPAN_YEARS
+from peakmix.parsing.dates import Stamps, read_stamps
 from peakmix.parsing.dates.clock import (
     DAY,
+    LENGTH,
     Cycle,
     Times,
     cycle_start,
     cycles_later,
-    locate,
-    month_of,
+    in_cycles,
     written,
 )
-from peakmix.parsing.dates.column import read_stamps
-from peakmix.parsing.dates.stamps import Stamps
 
 # Events that span less of a cycle than this do not show that the rest of it was watched.
 _NEARLY_A_CYCLE = 0.8
@@ -33,20 +34,37 @@ class Window:
     start: int
     end: int
 
+    @classmethod
+    def of(cls, start: Times, end: Times) -> "Window":
+        """The least that holds the spans."""
+        return cls(int(start.min()), max(int(end.max()), int(start.max()) + 1))
+
     def __str__(self) -> str:
         whole_days = self.start % DAY == 0 == self.end % DAY
         return f"{written(self.start)} to {written(self.end - DAY if whole_days else self.end)}"
 
-    def hull(self, other: "Window") -> "Window":
-        return Window(min(self.start, other.start), max(self.end, other.end)).within_limit()
+    def cut(self, start: Times, end: Times) -> tuple[Bools, Times, Times]:
+        """Which spans reach into the window, and all spans with those cut to it."""
+        inside = (start < self.end) & (np.maximum(end, start + 1) > self.start)
+        if start.min() >= self.start and end.max() <= self.end:
+            return inside, start, end
+        first, last = (np.where(inside, t.clip(self.start, self.end), t) for t in (start, end))
+        return inside, first, last
 
-    def cycles(self, cycle: Cycle) -> float:
-        """Its length in cycles."""
-        numbers, places = locate(np.array([self.start, self.end]), cycle)
-        return float(numbers[1] - numbers[0] + places[1] - places[0])
+    def in_cycles(self, cycle: Cycle) -> list[float]:
+        return [float(t) for t in in_cycles(np.array([self.start, self.end]), cycle)]
 
     def is_short(self, cycle: Cycle) -> bool:
-        return self.cycles(cycle) < _NEARLY_A_CYCLE
+        return bool(np.ptp(self.in_cycles(cycle)) < _NEARLY_A_CYCLE)
+
+    def refuse_short(self, cycle: Cycle) -> None:
+        if self.is_short(cycle):
+            raise InputError(
+                f"The events run from {self}, which is less than a {cycle}, so it is not clear "
+                "whether nothing happened in the rest of it or nobody looked. Give the time "
+                'watched as window=(first, last) (--window FIRST..LAST), or window="cycle" for '
+                f"the whole {cycle}."
+            )
 
     def within_limit(self) -> "Window":
         if self.end - self.start > MAX_SPAN_YEARS * 365.2425 * DAY + DAY:
@@ -58,9 +76,8 @@ class Window:
 
     def whole_cycles(self, cycle: Cycle) -> "Window":
         """The fewest whole cycles that hold it: the calendar's own, or else centred on it."""
-        length = self.cycles(cycle)
-        count = max(1, math.ceil(length - 1e-9))
-        number = int(locate(np.array([self.start]), cycle)[0][0])
+        first, last = self.in_cycles(cycle)
+        number, count = math.floor(first), max(1, math.ceil(last - first - 1e-9))
         start, end = cycle_start([number, number + count], cycle).tolist()
         if end < self.end:
             spare = int(cycles_later(self.start, count, cycle)) - self.end
@@ -71,51 +88,95 @@ class Window:
 
     def days_in_year(self) -> int:
         """The length of its year if it lies within one, else 365."""
-        first, last = (month_of([self.start, self.end - 1]) // 12 + 1970).tolist()
-        return (
-            int(np.diff(cycle_start([first, first + 1], "year"))[0]) // DAY
-            if first == last
-            else 365
+        year = math.floor(self.in_cycles("year")[0])
+        start, end = cycle_start([year, year + 1], "year").tolist()
+        return int(end - start) // DAY if self.end <= end else 365
+
+
+def settle_window(
+    window: Any, stamps: Stamps, step: Step, cycle: Cycle, start: Times, end: Times, is_series: bool
+) -> Window:
+    """The window that the user gave, or else that of the spans. An open end is the data's own."""
+    data, repeats = Window.of(start, end), stamps.repeats
+    if repeats:
+        # Undated values lie in one whole cycle.
+        whole = Window(data.start, data.start + 1).whole_cycles(repeats)
+        later = int(cycles_later(data.start, 1, repeats))
+        data = whole if whole.end >= data.end else Window(data.start, later)
+    if window is None or str(window) == "cycle":
+        return (data if window is None or repeats else data.whole_cycles(cycle)).within_limit()
+    ends: Any = window.split("..") if isinstance(window, str) else window
+    ends = list(ends) if np.iterable(ends) else []
+    if len(ends) != 2:
+        raise InputError(f'The window must be (first, last) or "cycle", not {window!r}.')
+    first = (_read_end(ends[0], stamps, step) or data).start
+    last = (_read_end(ends[1], stamps, step) or data).end
+    if repeats:
+        last = int(cycles_later(last, int(last <= first), repeats))
+        last = min(last, int(cycles_later(first, 1, repeats)))
+    if last <= first:
+        raise InputError(f"The window ends ({written(last)}) before it starts ({written(first)}).")
+    given = Window(first, last).within_limit()
+    return _at_whole_periods(given, start, end) if is_series and not repeats else given
+
+
+def refuse_strays(start: Times, end: Times, period: Ints, present: Bools) -> None:
+    """Refuse a few dates that lie far from the rest, as a mistyped year or a placeholder does.
+
+    A gap beyond the middle 90% of the dates is far if it is over two years, four times any gap
+    among those, and half of the time on its inner side. A record that thins out gradually passes.
+    """
+    gaps, few = np.diff(start), max(1, len(start) // 20)
+    if len(start) < 8 or gaps.max() <= 2 * LENGTH["year"]:
+        return
+    least = max(2 * LENGTH["year"], 4 * gaps[few:-few].max())
+    early = gaps[:few] > np.maximum(least, (start[-few - 1] - start[1 : few + 1]) / 2)
+    late = gaps[-few:] > np.maximum(least, (start[-few - 1 : -1] - start[few]) / 2)
+    first = early.nonzero()[0].max(initial=-1) + 1
+    last = len(gaps) - few + late.nonzero()[0].min(initial=few)
+    if (strays := present & ((period < first) | (period > last))).any():
+        row, days = int(strays.argmax()), start // DAY * DAY
+        final = np.maximum(end - 1, start) // DAY * DAY
+        rest, whole = (
+            f"{written(days[i])}..{written(final[j])}" for i, j in ((first, last), (0, -1))
+        )
+        raise CellError(
+            f"{written(start[period[row]])} is far from the other dates, which run from "
+            f"{rest.replace('..', ' to ')}. Correct a mistyped year, or blank a placeholder "
+            f"(--missing-text). Or give --window {rest} to leave out what lies beyond, or "
+            f"--window {whole} to keep it.",
+            row,
         )
 
 
-def is_whole_cycle(window: Any) -> bool:
-    return isinstance(window, str) and window.strip().lower() == "cycle"
-
-
-def read_window(window: Any, stamps: Stamps, step: Step, data: Window, cycle: Cycle) -> Window:
-    """The window that the user gave. An end that is left open is the data's own."""
-    ends = window.split("..") if isinstance(window, str) else window
-    if not np.iterable(ends) or len(ends := list(ends)) != 2:
-        raise InputError(f'The window must be (first, last) or "cycle", not {window!r}.')
-    first, last = (_read_end(end, stamps, step) for end in ends)
-    start, end = (first or data).start, (last or data).end
-    if stamps.repeats and end <= start:
-        end = int(cycles_later(end, 1, cycle))
-    if stamps.repeats:
-        end = min(end, int(cycles_later(start, 1, cycle)))
-    if end <= start:
-        raise InputError(f"The window ends ({written(end)}) before it starts ({written(start)}).")
-    return Window(start, end).within_limit()
+def _at_whole_periods(window: Window, start: Times, end: Times) -> Window:
+    """Where rows go on past the window, a period that it cuts was watched whole: in or out."""
+    ends = [window.start, window.end]
+    for side, goes_on in enumerate((end[0] <= window.start, start[-1] >= window.end)):
+        cut = ends[side]
+        period = max(int(start.searchsorted(cut)) - 1, 0)
+        first, last = int(start[period]), int(end[period])
+        if goes_on and first < cut < last:
+            ends[side] = first if cut - first <= last - cut else last
+    return Window(*ends) if ends[0] < ends[1] else window
 
 
 def _read_end(value: Any, stamps: Stamps, step: Step) -> Window | None:
     if value is None or (isinstance(value, str) and not value.strip()):
         return None
     text = str(value).strip()
+    if not stamps.repeats and re.fullmatch("[0-9]{4}", text):
+        return Window(*cycle_start([int(text), int(text) + 1], "year").tolist())
+    # "2020-03" is a month here, even beside weeks.
+    is_month = re.fullmatch("[0-9]{4}-(0[0-9]|1[0-2])", text)
+    style = replace(stamps.style, weeks=None) if is_month else stamps.style
     try:
-        if not stamps.repeats and len(text) == 4 and text.isascii() and text.isdigit():
-            return Window(*cycle_start([int(text), int(text) + 1], "year").tolist())
-        # "2020-03" is a month here, even beside weeks.
-        is_month = len(text) == 7 and text[5:].isdigit() and text[5:] <= "12" and text[4] == "-"
-        style = replace(stamps.style, weeks=None) if is_month else stamps.style
         end = read_stamps(np.array([value]) if isinstance(value, np.generic) else [value], style)
+        end.refuse_unreal(end.present)
     except CellError as error:
         raise InputError(f"In the window, {error.problem}") from None
     if not end.present.all() or end.repeats != stamps.repeats:
         kind = "written like the values, with no date" if stamps.repeats else "dates"
         raise InputError(f"The window's ends must be {kind}, not {value!r}.")
-    at: Times = end.at
-    is_like_the_values = end.names == stamps.names and step.holds(at)
-    start, stop = (step if is_like_the_values else named_step(end, at)).spans(at)
-    return Window(int(start[0]), max(int(stop[0]), int(start[0]) + 1))
+    is_like_the_values = end.names == stamps.names and step.holds(end.at)
+    return Window.of(*(step if is_like_the_values else named_step(end, end.at)).spans(end.at))

@@ -1,5 +1,19 @@
-"""How dates and times are written. What they stand for is the business of `data.times`."""
+"""How dates and times are written. What they stand for is the business of `data.times`.
 
-from peakmix.parsing.dates.split import join_parts, looks_like_time, month_numbers, part_named
+Each column becomes `Parts` (column, from_text, from_numbers), those of several columns are merged,
+and the parts are put together once (ambiguity, assemble, zones).
+"""
 
-__all__ = ["join_parts", "looks_like_time", "month_numbers", "part_named"]
+from peakmix.parsing.dates.column import join_parts, read_stamps
+from peakmix.parsing.dates.hints import looks_like_time, month_numbers, part_named
+from peakmix.parsing.dates.records import Stamps, Style
+
+__all__ = [
+    "Stamps",
+    "Style",
+    "join_parts",
+    "looks_like_time",
+    "month_numbers",
+    "part_named",
+    "read_stamps",
+]

@@ -17,6 +17,8 @@ DAY = 24 * HOUR
 WEEK = 7 * DAY
 FIRST_MONDAY = 4 * DAY
 LENGTH: dict[Cycle, int] = {"year": 365 * DAY, "week": WEEK, "day": DAY}
+YEAR_0 = -719_528 * DAY
+CLOCK_DAY = -25_568 * DAY  # 31 December 1899
 _ORIGIN = {"week": FIRST_MONDAY, "day": 0}
 
 
@@ -41,6 +43,12 @@ def first_week_start(years: Any, weeks: str) -> Times:
     return fourth - (fourth - FIRST_MONDAY + (DAY if weeks == "mmwr" else 0)) % WEEK
 
 
+def are_bare_clocks(times: Times) -> bool:
+    """Whether all lie on the days that spreadsheets and `strptime` give a time with no date."""
+    first, last = (np.array([times.min(), times.max()]) - CLOCK_DAY) // DAY
+    return bool((first >= -1 and last <= 1) or (first >= 1461 and last <= 1462))  # 1900 or 1904
+
+
 def cycle_start(numbers: Any, cycle: Cycle) -> Times:
     """The start of the years, weeks or days that `locate` numbered."""
     if cycle == "year":
@@ -57,6 +65,12 @@ def locate(times: Times, cycle: Cycle) -> tuple[Times, Floats]:
     edges = year_start(np.arange(first, last + 2))
     year = edges.searchsorted(times, side="right") - 1
     return year + first, (times - edges[year]) / (edges[1:] - edges[:-1])[year]
+
+
+def in_cycles(times: Times, cycle: Cycle) -> Floats:
+    """Each time as its cycle's number plus the share of it that has passed."""
+    numbers, passed = locate(times, cycle)
+    return numbers + passed
 
 
 def time_at(cycles: Any, cycle: Cycle) -> Times:

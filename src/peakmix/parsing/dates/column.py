@@ -1,98 +1,181 @@
-"""Any column as times."""
+"""Any column as times, whatever the types of its cells, and times that are split over columns."""
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any
+from functools import reduce
+from typing import Any
 
 import numpy as np
 
 from peakmix.errors import CellError, InputError
-from peakmix.parsing.columns import refuse_first, to_series
-from peakmix.parsing.dates.clock import DAY, written, year_start
-from peakmix.parsing.dates.from_numbers import from_numbers
+from peakmix.parsing.columns import by_kind, distinct, is_mixed, label, to_series
+from peakmix.parsing.dates.assemble import assemble
+from peakmix.parsing.dates.clock import CLOCK_DAY, DAY, YEAR_0, are_bare_clocks, year_start
+from peakmix.parsing.dates.from_numbers import from_numbers, numbered_part
 from peakmix.parsing.dates.from_text import ShapedText
-from peakmix.parsing.dates.stamps import Stamps, Style
-from peakmix.parsing.numbers import parse_numbers, to_floats
+from peakmix.parsing.dates.records import DATE_PARTS, Parts, Stamps, Style, kind_of, refuse
+from peakmix.parsing.dates.shapes import HALVES
+from peakmix.parsing.lazy import pl
+from peakmix.parsing.numbers import blank_missing, parse_numbers, to_floats
 
-if TYPE_CHECKING:
-    import polars as pl
+_ROLES = ("date", "year", "month", "week", "day", "time", "hour", "minute", "second", "half")
+# "KW 7", "2008년" and "3월" say again what their column is.
+_MARKED = (
+    r"(?i)^\s*(?:[a-z]{0,2}w|wk|week|m)? ?([0-9]+) ?(?:[년월일주시분초年月日週時分秒]|주차)?\s*$"
+)
+_OTHER_KIND = "{} is not the same kind of time as the other cells. Use one kind throughout."
 
-# Below this many rows, finding the distinct ones costs more than it saves.
-_WORTH_TALLYING = 2_000
-# Spreadsheets and `strptime` put a bare clock time on one of the days up to 1 January 1900.
-_DAYS_FOR_BARE_CLOCKS = (int(year_start(1900)) - 2 * DAY, int(year_start(1900)) + DAY)
-_YEARS_1_TO_9999 = (int(year_start(1)), int(year_start(10_000)))
+
+def join_parts(parts: Mapping[str, Any]) -> pl.Series:
+    """Columns that each hold a part of a time, as one column that `times` accepts."""
+    if not parts or not set(parts) <= set(_ROLES):
+        raise _cannot_join(parts)
+    columns = {role: to_series(parts[role], role) for role in _ROLES if role in parts}
+    return pl.DataFrame(columns).to_struct("time")
 
 
 def read_stamps(values: Any, style: Style) -> Stamps:
     """Read a column strictly. A `CellError` names the first value that is not a time."""
-    import polars as pl
-
-    column = to_series(values)
-    if column.null_count() == len(column):
-        nothing = np.zeros(len(column), dtype=np.int64)
-        return Stamps(nothing, nothing > 0, "day", style)
-    if column.dtype == pl.String:
-        stamps = _from_distinct_text(column, style)
-    elif column.dtype.is_numeric():
-        stamps = from_numbers(to_floats(column), style)
-    elif column.dtype.is_temporal():
-        stamps = _from_temporal(column, style)
-    else:
-        raise InputError(f"The values are of type {column.dtype}, and not dates or times.")
-    if stamps.names != "time" or stamps.repeats or not stamps.present.any():
-        return stamps
-    at = stamps.at[stamps.present]
-    if _DAYS_FOR_BARE_CLOCKS[0] <= at.min() and at.max() < _DAYS_FOR_BARE_CLOCKS[1]:
-        return replace(stamps, at=stamps.at % DAY, repeats="day")
-    return stamps if (at % DAY).any() else replace(stamps, names="day", bare_date=None)
-
-
-def _from_distinct_text(text: pl.Series, style: Style) -> Stamps:
-    import polars as pl
-
-    if len(text) < _WORTH_TALLYING or 2 * text.approx_n_unique() > len(text):  # type: ignore[operator]
-        return _from_text(text, style)
-    text = text.fill_null("")
-    distinct = text.unique(maintain_order=True)
-    codes = text.cast(pl.Enum(distinct)).to_physical().to_numpy()
+    is_split = type(values).__module__.startswith("polars") and _is_split(values)
+    column, codes = values if is_split else to_series(values), None
+    # Text is slow to read, and a long column seldom has many different cells.
+    if column.dtype == pl.String and len(column) > 2000:
+        column, codes = distinct(column)
     try:
-        stamps = _from_text(distinct, style)
+        stamps = assemble(_merged(column, style) if is_split else _parts(column, style), style)
     except CellError as error:
-        raise CellError(error.problem, int((codes == error.index).argmax())) from None
-    bare = None if stamps.bare_date is None else int((codes == stamps.bare_date).argmax())
-    return replace(stamps, at=stamps.at[codes], present=stamps.present[codes], bare_date=bare)
+        cell = _shown(column.slice(error.index, 1))
+        row = error.index if codes is None else int((codes == error.index).argmax())
+        raise CellError(error.problem.replace("{}", cell, 1), row) from None
+    if codes is None:
+        return stamps
+    arrays = {name: x[codes] for name, x in vars(stamps).items() if isinstance(x, np.ndarray)}
+    return replace(stamps, **arrays)  # type: ignore[arg-type]
 
 
-def _from_text(text: pl.Series, style: Style) -> Stamps:
-    shaped = ShapedText.of(text)
-    if not shaped.is_numbers(style):
-        return shaped.stamps(style)
-    mark = "," if any("," in shape for shape in shaped.shapes if shape) else "."
-    padded = bool(text.str.contains(r"^\s*0[0-9]{3}\s*$").any())
-    return from_numbers(parse_numbers(text, "values", None, mark), style, padded)
+def _is_split(column: Any) -> bool:
+    is_struct = isinstance(column, pl.Series) and column.dtype == pl.Struct and not is_mixed(column)
+    return is_struct and bool(column.struct.fields) and set(column.struct.fields) <= set(_ROLES)
 
 
-def _from_temporal(column: pl.Series, style: Style) -> Stamps:
-    import polars as pl
+def _shown(cell: pl.Series) -> str:
+    if _is_split(cell):
+        return ", ".join(f"{part.name} {_shown(part)}" for part in cell.struct.unnest())
+    number, time, text, _ = by_kind(cell)
+    if time.count():
+        return str(np.datetime_as_string(time.to_numpy()[0], "auto")).removeprefix("1899-12-31T")
+    return repr(text[0][:60]) if text.count() else label(number[0]) or "(empty)"
 
-    present = column.is_not_null().to_numpy()
-    ticks = column.to_physical().fill_null(0).to_numpy().astype(np.int64, copy=False)
-    is_date, is_clock = column.dtype == pl.Date, column.dtype in (pl.Time, pl.Duration)
-    unit = "day" if is_date else getattr(column.dtype, "time_unit", "ns")
-    if unit == "ns":
-        ticks = ticks // 1000
-    tick = {"day": DAY, "ms": 1000}.get(unit, 1)
-    low, high = (0, DAY + 1) if is_clock else _YEARS_1_TO_9999
-    wrong = (ticks < low // tick) | (ticks >= -(-high // tick))
-    if is_clock:
-        problem = "A duration of {} hours is not a time of day."
-        refuse_first(wrong, ticks * (24 * tick / DAY), problem, "values")
-        return Stamps(ticks * tick % DAY, present, "time", style, "day")
-    if wrong.any():
-        raise CellError(
-            f"This date is not between {written(low)} and {written(high - DAY)}.",
-            int(wrong.argmax()),
+
+def _parts(column: pl.Series, style: Style, role: str | None = None) -> Parts:
+    """The parts of one column. With a `role`, a bare number is that part."""
+    number, time, text, offset = by_kind(column)
+    numbers, pieces, padded = to_floats(number) if number.count() else None, [], False
+    if time.count():
+        pieces.append(_from_typed(time, offset, column.dtype == pl.Duration))
+    if text.count():
+        text = text.str.replace(_MARKED, "$1") if role else text
+        shaped = ShapedText.of(text, daily=style.cycle == "day")
+        pieces += shaped.parts()
+        if shaped.is_number.any():
+            numerals = text.set(pl.Series(~shaped.is_number), None)
+            mark = "," if numerals.str.contains(",", literal=True).any() else "."
+            written = parse_numbers(numerals, "values", None, mark)
+            numbers = written if numbers is None else np.fmax(numbers, written)
+            padded = numerals.str.contains(r"^\s*0[0-9]{3}([0-9]{2})?\s*$").any()
+    if numbers is not None and not np.isnan(numbers).all():
+        alone = not pieces
+        pieces.append(
+            numbered_part(numbers, role) if role else from_numbers(numbers, style, padded, alone)
         )
-    return Stamps(ticks * tick, present, "day" if is_date else "time", style)
+    pieces.sort(key=lambda piece: -np.count_nonzero(piece.present))
+    return reduce(_overlaid, pieces or [Parts({}, np.zeros(len(column), bool), ("day", None))])
+
+
+def _from_typed(time: pl.Series, offset: pl.Series, is_duration: bool) -> Parts:
+    present = time.is_not_null().to_numpy()
+    at = time.to_physical().fill_null(strategy="max").to_numpy()
+    if is_duration or are_bare_clocks(at):
+        is_day = (at >= CLOCK_DAY) & (at <= CLOCK_DAY + DAY)
+        refuse(
+            present & ~is_day & is_duration, "This duration is not a time of day, 0 to 24 hours."
+        )
+        clock = np.where(is_day, at - CLOCK_DAY, at % DAY)
+        return Parts({"clock": np.where(present, clock, -1)}, present, ("day", "day"))
+    wrong = (at < year_start(1)) | (at >= year_start(10_000))
+    refuse(present & wrong, "This date is not between 0001-01-01 and 9999-12-31.")
+    numbers = {"date": at - YEAR_0}
+    numbers["date"][~present] = -1
+    if offset.count():
+        numbers["west"] = (offset < 0).cast(pl.Int8).fill_null(-1).to_numpy()
+        numbers["zone_minute"] = offset.abs().cast(pl.Int16).fill_null(-1).to_numpy()
+    return Parts(numbers, present, ("day", None))
+
+
+def _overlaid(most: Parts, others: Parts) -> Parts:
+    """The parts of two sets of rows of one column."""
+    refuse(others.present & (others.kind != most.kind), _OTHER_KIND)
+    return most.adding(
+        others.numbers, *others.notes, present=most.present | others.present, rounding=None
+    )
+
+
+def _merged(column: pl.Series, style: Style) -> Parts:
+    """The parts of several columns. A row that lacks any of them is missing."""
+    columns = column.struct.unnest().to_dict()
+    pieces = {role: _in_role(cells, style, role, columns) for role, cells in columns.items()}
+    present = np.all([piece.present for piece in pieces.values()], axis=0)
+    if (len(pieces) == 1 and columns.keys() <= {"date", "time"}) or not present.any():
+        return replace(next(iter(pieces.values())), present=present)
+    has_clock = bool(columns.keys() & {"time", "hour"})
+    date, clock = dict[str, Any](), dict[str, Any]()
+    for role, piece in pieces.items():
+        own = {part: np.where(present, x, -1) for part, x in piece.numbers.items()}
+        if _ROLES.index(role) >= _ROLES.index("time"):
+            clock |= {part: x for part, x in own.items() if part not in DATE_PARTS}
+            clock |= {"clock": own["date"] % DAY} if "date" in own else {}
+            continue
+        own = {part: x for part, x in own.items() if part in DATE_PARTS or not has_clock}
+        if "date" in own and has_clock:
+            own["date"] = np.where(present, own["date"] // DAY * DAY, -1)
+        # A column such as "2019-W07" already holds its year.
+        date, kind = (own, piece.kind) if piece.kind[1] is None else (date | own, None)
+    if "day" in date and not date.keys() & {"month", "first", "date"}:
+        if "year" not in date and date["day"].max() <= 31:
+            raise InputError(
+                "Day numbers up to 31 may count from the start of a week, a month or a year. "
+                "Add the month, or use dates or the names of weekdays."
+            )
+        date["ordinal"] = date.pop("day")
+    is_whole = date and kind == ("day", None)
+    kind = ("day", None) if is_whole else kind_of({*date, *["hour"] * has_clock})
+    if kind is None or (clock and not has_clock) or ("second" in columns and "minute" not in clock):
+        raise _cannot_join(columns)
+    notes = tuple(note for piece in pieces.values() for note in piece.notes)
+    return Parts(date | clock, present, kind, notes, pieces.get("time", piece).rounding)
+
+
+def _in_role(cells: pl.Series, style: Style, role: str, roles: Mapping[str, Any]) -> Parts:
+    if role == "half":
+        words = blank_missing(by_kind(cells)["text"]).str.to_lowercase().str.replace_all("[. ]", "")
+        half = words.replace_strict(HALVES, default=-1, return_dtype=pl.Int8).fill_null(-1)
+        refuse((words.is_not_null() & (half < 0)).to_numpy(), "{} has neither AM nor PM.")
+        return Parts({"afternoon": half.to_numpy()}, half.to_numpy() >= 0, ("day", "day"))
+    if role == "time" or (role == "hour" and "minute" not in roles):
+        return _parts(
+            cells, replace(style, cycle="day") if len(roles) > 1 or role == "hour" else style
+        )
+    parts = _parts(cells, style, None if role == "date" else role)
+    if role == "week" and "period" in parts:
+        numbers = {"week" if part == "period" else part: x for part, x in parts.numbers.items()}
+        return replace(parts, numbers=numbers, kind=("week", None))
+    return parts
+
+
+def _cannot_join(roles: Mapping[str, Any]) -> InputError:
+    return InputError(
+        f"A time cannot be made from {', '.join(roles) or 'no columns'}. Use year and month, "
+        "year and week, or year, month and day; a date and a time; or hour and minute."
+    )

@@ -1,4 +1,4 @@
-"""A column of plain numbers as times, where only one reading makes sense."""
+"""A column of plain numbers as the parts of times, where only one reading makes sense."""
 
 from dataclasses import replace
 
@@ -6,113 +6,130 @@ import numpy as np
 
 from peakmix.arrays import Floats
 from peakmix.errors import CellError
-from peakmix.parsing.columns import refuse_first
-from peakmix.parsing.dates.clock import DAY, HOUR, MINUTE, SECOND, Cycle
-from peakmix.parsing.dates.from_parts import assemble
-from peakmix.parsing.dates.parts import Parts
-from peakmix.parsing.dates.stamps import Stamps, Style
+from peakmix.parsing.dates.clock import CLOCK_DAY, DAY, HOUR, MINUTE, SECOND, YEAR_0
+from peakmix.parsing.dates.records import Parts, Style, kind_of, refuse
 from peakmix.parsing.grid import find_grid
+from peakmix.parsing.numbers import without_noise
 
-SERIAL_OF_1970 = 25_569
 # Excel's day numbers for 1927 to 2099. Smaller numbers are more often something else.
-SERIALS = (10_000, 73_050)
+_SERIALS = (10_000, 73_050)
 # Half of the last digit of a day written to five, or to six, decimal places.
 _FIVE_PLACES, _SIX_PLACES = 5.1e-6 * DAY, 5.1e-7 * DAY
+_DATE_DIGITS = ("year", "month", "day", "hour", "minute", "second")
 
 
-def from_numbers(values: Floats, style: Style, padded: bool = False) -> Stamps:
-    """The times that numbers stand for. `padded` says that they were written like 0100."""
-    present = ~np.isnan(values)
-    seen = values[present]
-    if not len(seen):
-        return Stamps(np.zeros(len(values), np.int64), present, "day", style)
+def from_numbers(values: Floats, style: Style, padded: bool, alone: bool) -> Parts:
+    """`padded` says that they were written like 0100, and `alone` that every cell is a number."""
+    values = without_noise(values)
+    seen = values[~np.isnan(values)]
     low, high, whole = seen.min(), seen.max(), bool((seen == np.floor(seen)).all())
     daily = style.cycle == "day"
-
-    def split(names: str, repeats: Cycle | None, note: str, **digits: int) -> Stamps:
-        parts, rest = Parts(present, values), seen.astype(np.int64)
-        for part, n_digits in reversed(digits.items()):
-            rest, number = np.divmod(rest, 10**n_digits)
-            parts.put(part, present, number)
-        stamps = assemble(parts, names, repeats, style)
-        return replace(stamps, notes=(f"Numbers were read as {note}.", *stamps.notes))
-
-    if low >= 0 and high <= 1 and not whole and style.cycle in (None, "day"):
-        return _from_days(values, style, "day", "fractions of a day")
-    if SERIALS[0] <= low and high <= SERIALS[1]:
-        return _from_days(values - SERIAL_OF_1970, style, None, "Excel dates")
+    if (
+        low >= 0
+        and high <= 1
+        and not (whole and alone)
+        and (style.cycle in (None, "day") or not alone)
+    ):
+        return _from_days(values, "clock", "fractions of a day")
+    if _SERIALS[0] <= low and high <= _SERIALS[1] and not padded:
+        return _from_days(values, "date", "Excel dates")
     if low >= 0 and high <= 24 and daily and not padded:
         if whole:
-            return split("hour", "day", "hours of the day", hour=2)
-        _refuse_dotted_clock(values, seen)
-        return _from_days(values / 24, style, "day", "hours from midnight")
-    if whole and low >= 0 and high <= 2400 and (daily or padded):
-        return split("time", "day", "clock times (HHMM)", hour=2, minute=2)
-    if whole and low >= 1 and high <= 12 and style.cycle == "year" and not style.weeks:
-        return split("month", "year", "months", month=2)
-    if whole and low >= 1 and high <= 53 and style.weeks:
-        return split("week", "year", "weeks of the year", week=2)
-    if whole and low >= 1500_00 and high < 2200_00:
-        if style.weeks or (seen % 100).max() in (52, 53):
-            return split("week", None, "a year and a week", year=4, week=2)
-        if (seen % 100).max() == 12:
-            return split("month", None, "a year and a month", year=4, month=2)
-    if whole and low >= 1500_00_00 and high < 2200_00_00:
-        return split("day", None, "dates (YYYYMMDD)", year=4, month=2, day=2)
-    if whole and low >= 1500e8 and high < 2200e8:
-        return split("time", None, "timestamps", year=4, month=2, day=2, hour=2, minute=2)
-    if whole and low >= 1500e10 and high < 2200e10:
-        return split("time", None, "timestamps", year=4, month=2, day=2, hour=2, minute=2, second=2)
+            return _from_digits(values, "hours of the day", "hour")
+        _refuse_dotted_clock(values, seen, alone)
+        return _from_days(values / 24, "clock", "hours from midnight")
+    if not whole or low < 0:
+        raise _unreadable(values, seen)
+    if high <= 2400 and (daily or padded):
+        return _from_digits(values, "clock times (HHMM)", "hour", "minute")
+    if high <= 24_00_00 and (daily or padded) and np.median(seen) > 2400:
+        return _from_digits(values, "clock times (HHMMSS)", "hour", "minute", "second")
+    if low >= 1 and high <= (53 if style.weeks else 12) and (style.weeks or style.cycle == "year"):
+        part = "week" if style.weeks else "month"
+        return _from_digits(values, f"{part}s of the year", part)
+    if low >= 1500_00 and high < 2200_00 and (style.weeks or (seen % 100).max() >= 12):
+        return _from_digits(values, "a year and its month or week", "year", "period")
+    for n_parts, what in ((3, "dates (YYYYMMDD)"), (5, "timestamps"), (6, "timestamps")):
+        if low >= 1500 * 100 ** (n_parts - 1) and high < 2200 * 100 ** (n_parts - 1):
+            return _from_digits(values, what, *_DATE_DIGITS[:n_parts])
     raise _unreadable(values, seen)
 
 
-def _from_days(days: Floats, style: Style, repeats: Cycle | None, what: str) -> Stamps:
+def numbered_part(values: Floats, part: str) -> Parts:
+    """Numbers that are known to be one part, such as the month. They may start with their year."""
+    values = without_noise(values)
+    refuse((values < 0) | (values > 1e8) | (values % 1 > 0), f"{{}} has no such {part}.")
+    has_year = part in ("month", "week") and float(np.nanmin(values)) >= 1500_00
+    parts = replace(_from_digits(values, "", *["year"] * has_year, part), notes=())
+    return parts.adding({"century": np.where(values < 100, 0, -1)}) if part == "year" else parts
+
+
+def _from_digits(values: Floats, what: str, *names: str) -> Parts:
+    """Whole numbers in which each part but the first has two digits."""
+    present = ~np.isnan(values)
+    rest, numbers = np.where(present, values, 0).astype(np.int64), {}
+    for name in reversed(names):
+        rest, number = (rest, rest) if name == names[0] else np.divmod(rest, 100)
+        numbers[name] = np.where(present, number, -1).astype(np.int32)
+    return Parts(
+        numbers, present, kind_of(names) or ("day", "year"), (f"Numbers were read as {what}.",)
+    )
+
+
+def _from_days(days: Floats, part: str, what: str) -> Parts:
     """Days and their fractions. Those that were once clock times become the same times again."""
-    present = ~np.isnan(days)
-    exact = np.where(present, days, 0.0) * DAY
+    present, is_clock = ~np.isnan(days), part == "clock"
     fractions, repeated = np.unique(days[present] % 1, return_counts=True)
-    grid = find_grid(fractions, repeated.astype(float), 1.0) if repeats else None
+    grid = find_grid(fractions, repeated.astype(float), 1.0) if is_clock else None
     step = 0 if grid is None else round(grid.step * DAY)
     rounding, tick = None, 1
     if step and (step % MINUTE or (HOUR % step and step % HOUR)):
         rounding = step
-    elif step or _all_near(fractions * DAY, MINUTE, _SIX_PLACES if repeats else _FIVE_PLACES):
+    elif step or _all_near(fractions * DAY, MINUTE, _SIX_PLACES if is_clock else _FIVE_PLACES):
         tick = MINUTE
     elif _all_near(fractions * DAY, SECOND, _SIX_PLACES):
         tick = SECOND
     else:
         rounding = 0
-    at = np.rint(exact / tick).astype(np.int64) * tick
-    note = f"Numbers were read as {what}."
-    return Stamps(at % DAY if repeats else at, present, "time", style, repeats, (note,), rounding)
+    at = np.rint(np.where(present, days, 0.0) * DAY / tick).astype(np.int64) * tick
+    # Excel counts a 29 February 1900, so its day 0 is in effect the 30th of December.
+    at = np.where(present, at + (0 if is_clock else CLOCK_DAY - DAY - YEAR_0), -1)
+    kind = kind_of([part]) or ("day", None)
+    return Parts({part: at}, present, kind, (f"Numbers were read as {what}.",), rounding)
 
 
 def _all_near(times: Floats, tick: int, slack: float) -> bool:
     return bool(np.abs(times - np.rint(times / tick) * tick).max() <= slack)
 
 
-def _refuse_dotted_clock(values: Floats, seen: Floats) -> None:
+def _refuse_dotted_clock(values: Floats, seen: Floats, alone: bool) -> None:
     hundredths = np.unique(seen) * 100
     minutes = np.rint(hundredths) % 100
-    if _all_near(hundredths, 1, 1e-3) and minutes.max() < 60 and (minutes % 25 > 0).sum() >= 5:
-        refuse_first(
-            values % 0.25 > 0,
-            values,
-            "{} may be decimal hours, or hours and minutes, as no decimal part is above .59. "
-            "Write clock times with a colon, or read decimal hours as angles with the unit hours.",
-            "values",
+    is_like_minutes = _all_near(hundredths, 1, 1e-3) and minutes.max() < 60
+    if not alone or (is_like_minutes and (minutes % 25 > 0).sum() >= 5):
+        refuse(
+            values % 1 > 0,
+            "{} may be decimal hours, or hours and minutes. Write clock times with a colon, or "
+            "read decimal hours as angles with the unit hours.",
         )
 
 
 def _unreadable(values: Floats, seen: Floats) -> CellError:
     typical = np.median(seen)
     advice = (
-        "Give the cycle (day for hours or HHMM, year for months 1 to 12), or write the times as "
-        "text, such as 2020-03, 2020-W11 or 14:30. For other numbers on a cycle, use angles "
-        "with a period."
+        "Give the cycle (day for hours or HHMM, year for months 1 to 12) or the kind of weeks, or "
+        "write the times as text, such as 2020-03, 2020-W11 or 14:30. For other numbers on a "
+        "cycle, use angles with a period."
     )
     wrong = ~np.isnan(values)
-    for low, high in ((0, 1), (1, 12), (0, 24), SERIALS, (1500_00_00, 2200_00_00)):
+    for low, high in (
+        (0, 1),
+        (1, 12),
+        (0, 24),
+        _SERIALS,
+        (1500_00, 2200_00),
+        (1500_00_00, 2200_00_00),
+    ):
         stray = (values < low) | (values > high)
         if low <= typical <= high and 0 < stray.sum() <= len(seen) / 5:
             wrong = stray
@@ -120,5 +137,4 @@ def _unreadable(values: Floats, seen: Floats) -> CellError:
             break
     if 1e8 < typical < 1e19 and wrong.sum() == len(seen):
         advice = "If these are Unix times, convert them to timestamps in the local time zone."
-    row = int(wrong.argmax())
-    return CellError(f"{values[row]:.15g} cannot be read as a time. {advice}", row)
+    return CellError(f"{{}} cannot be read as a time. {advice}", int(wrong.argmax()))

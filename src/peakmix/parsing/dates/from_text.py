@@ -1,122 +1,89 @@
-"""A column of text as times."""
+"""A column of text as the parts of times."""
 
 from __future__ import annotations
 
 import re
 import unicodedata
-from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING
+from dataclasses import dataclass
 
 import numpy as np
 
-from peakmix.arrays import Ints
-from peakmix.errors import CellError
-from peakmix.parsing.dates.from_parts import assemble
-from peakmix.parsing.dates.parts import Parts
+from peakmix.arrays import Bools, Ints
+from peakmix.parsing.dates.names import weekday_language
+from peakmix.parsing.dates.records import Parts, refuse
 from peakmix.parsing.dates.shapes import Layout, layout_of
-from peakmix.parsing.dates.stamps import Stamps, Style
+from peakmix.parsing.lazy import pl
 from peakmix.parsing.numbers import MISSING_WORDS
-
-if TYPE_CHECKING:
-    import polars as pl
 
 _TO_SHAPE = bytes.maketrans(b"123456789", b"0" * 9)
 _NOT_DIGITS = bytes(set(range(256)) - set(b"0123456789"))
 _NUMBER = re.compile(r"[+-]?(0+[.,]?0*|[.,]0+)([eE][+-]?0+)?")
 _MONTH_AND_YEAR = ("00.0000", "0000.00")
-_COMPACT = ("0" * 8, "0" * 12, "0" * 14)
-_EXAMPLES = "2020-03-15, 2020-03, 2020-W11, Mar, 14:30 or 2020-03-15 14:30"
+_UNREADABLE = (
+    "{} is not a date or time that can be read. Write it like 2020-03-15, 2020-03, 2020-W11, Mar, "
+    "14:30 or 2020-03-15 14:30."
+)
 
 
 @dataclass(frozen=True, eq=False)
 class ShapedText:
     """A column split into its shapes and its digits."""
 
-    text: pl.Series
-    shapes: list[str | None]  # (shape,) in order of first use; None for a missing value
+    shapes: list[str]  # (shape,) in order of first use; empty for a missing value
     shape_of_row: Ints  # (row,)
     digits: bytes  # every row's digits, end to end
+    n_digits: Ints  # (shape,)
+    is_number: Bools  # (row,) a plain number, which has no shape here
 
     @classmethod
-    def of(cls, text: pl.Series) -> ShapedText:
-        cells = text.fill_null("").to_list()
-        joined = "\0".join(cells)
-        if joined.count("\0") >= len(cells):
-            joined = "\0".join(cell.replace("\0", "?") for cell in cells)
+    def of(cls, text: pl.Series, daily: bool = False) -> ShapedText:
+        """Unless the cycle is `daily`, a column that starts like 03.2020 holds months."""
+        joined = text.fill_null("").str.replace_all("\0", "?", literal=True).str.join("\0").item()
         data = unicodedata.normalize("NFKC", joined).encode()
-        shapes = data.translate(_TO_SHAPE).split(b"\0")
-        number = {shape: i for i, shape in enumerate(dict.fromkeys(shapes))}
-        trimmed = (shape.decode().strip() for shape in number)
-        return cls(
-            text,
-            [None if shape.lower() in MISSING_WORDS else shape for shape in trimmed],
-            np.fromiter(map(number.__getitem__, shapes), np.intp, len(cells)),
+        cells = data.translate(_TO_SHAPE).split(b"\0")
+        place = {shape: i for i, shape in enumerate(dict.fromkeys(cells))}
+        shape_of_row = np.fromiter(map(place.__getitem__, cells), np.intp, len(text))
+        trimmed = [shape.decode().strip() for shape in place]
+        first = next((shape for shape in trimmed if shape.lower() not in MISSING_WORDS), "")
+        are_months = not daily and first in _MONTH_AND_YEAR
+        is_number = np.array([not are_months and bool(_NUMBER.fullmatch(s)) for s in trimmed])
+        shapes = [
+            "" if number or shape.lower() in MISSING_WORDS else shape
+            for shape, number in zip(trimmed, is_number, strict=True)
+        ]
+        digits, n_digits = (
             data.translate(None, _NOT_DIGITS),
+            np.array([s.count("0") for s in trimmed]),
         )
+        return cls(shapes, shape_of_row, digits, n_digits, is_number[shape_of_row])
 
-    def is_numbers(self, style: Style) -> bool:
-        """Whether the column starts as plain numbers, as opposed to 20200315 or 03.2020."""
-        first = next((shape for shape in self.shapes if shape is not None), "")
-        if first in _COMPACT:
-            return False
-        if style.cycle != "day" and first in _MONTH_AND_YEAR:
-            return False
-        return _NUMBER.fullmatch(first) is not None
-
-    def stamps(self, style: Style) -> Stamps:
-        """The times, if every cell is one and all are of one kind."""
-        layouts = self._layouts()
-        known = [layout for layout in layouts if layout]
-        if not known:
-            nothing = np.zeros(len(self.text), dtype=np.int64)
-            return Stamps(nothing, nothing > 0, "day", style)
-        names = max((layout.names for layout in known), key=lambda n: (n == "time", n == "hour"))
-        stamps = assemble(self._parts(layouts), names, known[0].repeats, style)
-        for number, layout in enumerate(layouts):
-            if layout and layout.names == "day" != names:
-                return replace(stamps, bare_date=self._first_row(number))
-        return stamps
-
-    def _first_row(self, shape_number: int) -> int:
-        return int((self.shape_of_row == shape_number).argmax())
-
-    def _layouts(self) -> list[Layout | None]:
-        layouts: list[Layout | None] = []
-        first_of_kind: dict[tuple[object, ...], int] = {}
+    def parts(self) -> list[Parts]:
+        """The parts of each kind of time that the column holds."""
+        language, kinds = weekday_language(self.shapes), dict[object, dict[int, Layout]]()
         for number, shape in enumerate(self.shapes):
-            layouts.append(layout := None if shape is None else layout_of(shape))
-            if shape is None:
-                continue
-            problem = f"is not a date or time that can be read. Write it like {_EXAMPLES}."
-            if layout:
-                span = "day" if layout.names in ("hour", "time") else layout.names
-                first_of_kind.setdefault((span, layout.repeats, "beside" in layout.digits), number)
-                if len(first_of_kind) == 1:
-                    continue
-                other = self.text[self._first_row(min(first_of_kind.values()))]
-                problem = f"is not the same kind of time as {other!r}. Use one kind throughout."
-            row = self._first_row(number)
-            raise CellError(f"{self.text[row][:60]!r} {problem}", row)
-        return layouts
+            if shape and (layout := layout_of(shape, language)):
+                kinds.setdefault((layout.kind, "beside" in layout.digits), {})[number] = layout
+            elif shape:
+                refuse(self.shape_of_row == number, _UNREADABLE)
+        return [self._read(layouts) for layouts in kinds.values()]
 
-    def _parts(self, layouts: list[Layout | None]) -> Parts:
-        digits = np.frombuffer(self.digits, np.uint8) - ord("0")
-        n_digits = np.array([(shape or "").count("0") for shape in self.shapes])[self.shape_of_row]
+    def _read(self, layouts: dict[int, Layout]) -> Parts:
+        digits, n_rows = np.frombuffer(self.digits, np.uint8) - ord("0"), len(self.shape_of_row)
+        n_digits = self.n_digits[self.shape_of_row]
         starts = n_digits.cumsum() - n_digits
         order = self.shape_of_row.argsort(kind="stable")
-        ends = np.bincount(self.shape_of_row).cumsum().tolist()
-        present = np.array([layout is not None for layout in layouts])[self.shape_of_row]
-        parts = Parts(present, self.text)
-        for layout, start, end in zip(layouts, [0, *ends], ends, strict=False):
-            if layout is None:
-                continue
-            rows = order[start:end]
-            row_starts = starts[rows]
+        rows_of = np.split(order, np.bincount(self.shape_of_row).cumsum())
+        names = {part for layout in layouts.values() for part in (*layout.digits, *layout.given)}
+        numbers = {part: np.full(n_rows, -1, np.int32) for part in names}
+        present = np.zeros(n_rows, dtype=bool)
+        for shape, layout in layouts.items():
+            rows = rows_of[shape]
+            present[rows], row_starts = True, starts[rows]
             for part, value in layout.given.items():
-                parts.put(part, rows, value)
+                numbers[part][rows] = value
             for part, (first, length) in layout.digits.items():
                 number = digits[first:][row_starts].astype(np.int32)
                 for place in range(first + 1, first + length):
                     number = number * 10 + digits[place:][row_starts]
-                parts.put(part, rows, number)
-        return parts
+                numbers[part][rows] = number
+        return Parts(numbers, present, layout.kind)

@@ -8,8 +8,8 @@ import re
 from dataclasses import dataclass, field
 from functools import lru_cache
 
-from peakmix.parsing.dates.clock import Cycle
 from peakmix.parsing.dates.names import month_named, plain, weekday_named
+from peakmix.parsing.dates.records import Kind, kind_of
 
 Digits = tuple[int, int]  # the place of a number's first digit among the cell's, and its length
 
@@ -19,8 +19,8 @@ _REWRITES = [
     (re.compile(pattern), replacement)
     for pattern, replacement in (
         (r"\s+", " "),
+        (rf"[(\[] ?({_HALF_DAY}|오전|오후|utc|gmt) ?[)\]]", r"\1"),
         (r"\([^0]*\)|\[[^0]*\]", ""),
-        (r"^(0{8})(0000|000000)$", r"\1t\2"),
         (r"^0{8}(?=$|[t _])", "0000-00-00"),
         (r"^(0+[-/.]0+[-/.]0+)[t _]000000(?!0)", r"\1 00:00:00"),
         (r"^(0+[-/.]0+[-/.]0+)[t _]0000(?!0)", r"\1 00:00"),
@@ -29,6 +29,7 @@ _REWRITES = [
         (r"(?<=0) ?[분分초秒]", ""),
         (rf"(?<![0.:])(00?)\.00(?= ?(?:{_HALF_DAY}|uhr))", r"\1:00"),
         (r"(?<=0)t(?=0)", " "),
+        (r"^(0{4}) ?(?=z$|utc$)", "00:00"),
     )
 ]
 _CLOCK = re.compile(
@@ -36,13 +37,19 @@ _CLOCK = re.compile(
     (?: :(?P<minute>00?) (?: :(?P<second>00?) (?:[.,](?P<fraction>0+))? )? (?![0:])
       | (?=\ ?(?:[ap]\.?\ ?m\b|h\b|uhr|[시時时点])) )
     \ ?(?:(?P<after>[ap])\.?\ ?m\b\.?|h\b|hrs\b|uhr\b|[시時时点])?
-    (?:\ ?(?!o[cku]t|sep?t|sat|aout|ma?a?rt)(?:z|utc|msk|[a-z]{1,4}t)\b)?
-    (?:\ ?[+−-]00(?::?00)?(?!0)|(?<=utc|gmt)[+−-]0)?""",
+    (?:\ ?(?!o[cku]t|sep?t|sat|aout|ma?a?rt)(?:(?P<utc>z|utc|gmt)|msk|[a-z]{1,4}t)\b)?
+    (?:\ ?(?P<sign>[+−-])(?P<zone_hour>00|(?<=(?:utc|gmt).)0)(?::?(?P<zone_minute>00))?(?!0))?""",
     re.VERBOSE,
 )
-_AFTERNOON = ("p", "오후", "午後", "下午")
+# "19H 53M 1S", which has no hours or minutes in its first hour or minute.
+_LETTERED = re.compile(
+    r"(?=.*s$|.*h.*m)(?:(?P<hour>00?)h ?)?(?:(?P<minute>00?)m(?:in)? ?)?"
+    r"(?:(?P<second>00?)(?:\.(?P<fraction>0+))?s)?"
+)
+HALVES = dict.fromkeys(("a", "am", "오전", "午前", "上午"), 0)
+HALVES |= dict.fromkeys(("p", "pm", "오후", "午後", "下午"), 1)
 _TOKEN = re.compile(r"0+|[^\W\d_]+|[^ \-/.,'’_–]")
-_FILLERS = {"st", "nd", "rd", "th", "of", "at", "the", "de", "del", "er", "o", "um", "г", "feira"}
+_FILLERS = re.compile("st|nd|rd|th|of|at|the|de|del|er|o|um|г|feira|utc|gmt")
 _AFTER_NUMBER = {
     mark: part
     for part, marks in {"year": "년年", "month": "월月", "day": "일日", "week": "주週周"}.items()
@@ -58,52 +65,26 @@ _BEFORE_NUMBER = {
     }.items()
     for mark in marks.split()
 }
-# The parts that make sense together: what they name, and the cycle that they repeat on.
-_MEANINGS: dict[frozenset[str], tuple[str, Cycle | None]] = {
-    frozenset(parts.split()): (names, repeats)  # type: ignore[misc]
-    for parts, names, repeats in (
-        ("year month day", "day", None),
-        ("first middle last", "day", None),
-        ("first middle year", "day", None),
-        ("year ordinal", "day", None),
-        ("year week weekday", "day", None),
-        ("year week", "week", None),
-        ("year month", "month", None),
-        ("year period", "month", None),
-        ("year quarter", "quarter", None),
-        ("year", "year", None),
-        ("month day", "day", "year"),
-        ("month beside", "day", "year"),
-        ("ordinal", "day", "year"),
-        ("week", "week", "year"),
-        ("month", "month", "year"),
-        ("quarter", "quarter", "year"),
-        ("weekday", "day", "week"),
-        ("", "day", "day"),
-    )
-}
 
 
 @dataclass
 class Layout:
-    """Where each part of a time is among a cell's digits, and the parts that its words give.
-
-    Parts that only the whole column can settle keep neutral names: `first`, `middle` and `last`
-    (01/02/03), `period` (2020-07, a month or a week) and `beside` (Jan-08, a day or a year).
-    """
+    """Where each part of a time is among a cell's digits, and the parts that its words give."""
 
     digits: dict[str, Digits] = field(default_factory=dict)
     given: dict[str, int] = field(default_factory=dict)
-    names: str = "time"  # the span that a value names
-    repeats: Cycle | None = None  # None if the value is dated
+    kind: Kind = ("day", "day")
 
 
 @lru_cache(maxsize=4096)
-def layout_of(shape: str) -> Layout | None:
-    """The layout of a shape, or None if it is no time."""
+def layout_of(shape: str, language: str | None = None) -> Layout | None:
+    """The layout of a shape, or None if it is no time. With a `language`, it names a weekday."""
     if len(shape) > _LONGEST:
         return None
-    text = plain(shape)
+    text, layout = plain(shape), Layout()
+    if lettered := _LETTERED.fullmatch(text):
+        layout.given = {"hour": 0, "minute": 0}
+        return _with_clock(layout, lettered)
     for pattern, replacement in _REWRITES:
         text = pattern.sub(replacement, text)
     clock = _CLOCK.search(text)
@@ -111,27 +92,32 @@ def layout_of(shape: str) -> Layout | None:
     tokens: list[Digits | str] = [
         _digits(text, token.span()) if token[0][0] == "0" else token[0]
         for token in _TOKEN.finditer(rest)
-        if token[0] not in _FILLERS
+        if not _FILLERS.fullmatch(token[0]) or (language and not token.start())
     ]
-    layout = _date_layout(tokens) if tokens or clock else None
-    if layout is None:
+    if language and len(tokens) == 1:
+        layout.given["weekday"] = weekday_named(str(tokens[0]), language) or 0
+    elif not (tokens or clock) or not _take_date(tokens, layout):
         return None
+    if clock:
+        layout = _with_clock(layout, clock)
     if "beside" in layout.digits and re.fullmatch(r"[^0 ]+00", text):
         layout.given["joined"] = 1
-    if clock is None:
-        return layout
-    if layout.names != "day" or layout.repeats == "year":
-        return None
-    for part in ("hour", "minute", "second", "fraction"):
-        if clock[part]:
-            layout.digits[part] = _digits(text, clock.span(part))
-    if clock["fraction"]:
-        first, length = layout.digits["fraction"]
+    kind = kind_of({*layout.digits, *layout.given})
+    return None if kind is None else Layout(layout.digits, layout.given, kind)
+
+
+def _with_clock(layout: Layout, clock: re.Match[str]) -> Layout:
+    found = {name: text for name, text in clock.groupdict().items() if text}
+    for part in found.keys() & {"hour", "minute", "second", "zone_hour", "zone_minute"}:
+        layout.digits[part] = _digits(clock.string, clock.span(part))
+    if "fraction" in found:
+        first, length = _digits(clock.string, clock.span("fraction"))
         layout.digits["fraction"] = first, min(length, 6)
         layout.given["tick"] = 10 ** max(6 - length, 0)
-    if half := clock["before"] or clock["after"]:
-        layout.given["afternoon"] = int(half in _AFTERNOON)
-    layout.names = "time" if clock["minute"] else "hour"
+    if half := found.get("before") or found.get("after"):
+        layout.given["afternoon"] = HALVES[half]
+    if "utc" in found or "sign" in found:
+        layout.given["west"] = int(found.get("sign", "+") != "+")
     return layout
 
 
@@ -139,16 +125,16 @@ def _digits(text: str, span: tuple[int, int]) -> Digits:
     return text.count("0", 0, span[0]), span[1] - span[0]
 
 
-def _date_layout(tokens: list[Digits | str]) -> Layout | None:
-    layout = Layout()
+def _take_date(tokens: list[Digits | str], layout: Layout) -> bool:
+    """Record the parts of a date, if every token is one."""
     numbers, words = _take_marked(tokens, layout)
     if len(words) > 2 or not _take_words(words, bool(numbers or layout.digits), layout):
-        return None
+        return False
     years = [number for number in numbers if number[1] == 4]
     year_leads = bool(years) and numbers[0] == years[0]
     if years and "year" not in layout.digits:
         if len(numbers) == 3 and years[0] == numbers[1]:
-            return None
+            return False
         layout.digits["year"] = years[0]
         numbers.remove(years[0])
     known = {*layout.digits, *layout.given}
@@ -165,16 +151,13 @@ def _date_layout(tokens: list[Digits | str]) -> Layout | None:
     else:
         parts = ["month", "day"] if year_leads else ["first", "middle"]
     layout.digits.update(zip(parts, numbers, strict=False))
-    meaning = _MEANINGS.get(frozenset({*layout.digits, *layout.given}))
+    sizes = {part: size for part, (_, size) in layout.digits.items()}
+    layout.given |= {f"two_digit_{p}": 1 for p in ("first", "last", "beside") if sizes.get(p) == 2}
+    if sizes.get("year") == 2:
+        layout.given["century"] = 0
     lengths = {"year": (2, 4), "ordinal": (1, 2, 3)}
-    fits = all(size in lengths.get(part, (1, 2)) for part, (_, size) in layout.digits.items())
-    if meaning is None or len(numbers) > len(parts) or not fits:
-        return None
-    layout.names, layout.repeats = meaning
-    for part in ("year", "first", "last", "beside"):
-        if layout.digits.get(part, (0, 0))[1] == 2:
-            layout.given[f"two_digit_{part}"] = 1
-    return layout
+    fits = all(size in lengths.get(part, (1, 2)) for part, size in sizes.items())
+    return fits and len(numbers) <= len(parts)
 
 
 def _take_marked(tokens: list[Digits | str], layout: Layout) -> tuple[list[Digits], list[str]]:

@@ -1,0 +1,72 @@
+"""Counts that are a running total: telling them from new cases, and taking their differences."""
+
+import numpy as np
+
+from peakmix.arrays import Bools, Floats
+from peakmix.data.times.spans import Spans
+from peakmix.errors import InputError
+from peakmix.parsing.dates.clock import LENGTH, Cycle, Times, written
+
+# Published totals are revised downwards now and then, by up to this share of the cases.
+_REVISED = 0.05
+
+
+def refuse_running_total(counts: Spans, cycle: Cycle) -> None:
+    """Refuse counts that hardly ever fall, except to start again once in a cycle."""
+    if len(counts.cases) < 10:
+        return
+    restarts, steps = _restarts(counts.cases), np.diff(counts.cases)
+    rises, falls = (steps > 0).sum(), ((steps < 0) & ~restarts[1:]).sum()
+    # The first weeks of an outbreak may only rise too, and a season may end all at once.
+    if restarts.any():
+        is_yearly = (np.diff(counts.start[restarts]) > 0.9 * LENGTH[cycle]).all()
+        stays_up = ((steps >= 0) & (counts.cases[:-1] > 0)).mean() >= 0.5
+        is_enough = rises >= 12 and is_yearly and stays_up
+    else:
+        is_enough = rises >= (6 if np.ptp(counts.start) > 0.8 * LENGTH[cycle] else 20)
+    if is_enough and falls <= _REVISED * rises:
+        raise InputError(
+            f"The counts {'hardly ever' if falls else 'never'} fall"
+            f"{', except to start again' * bool(restarts.any())}, as in a running total. If that "
+            "is what they are, give cumulative=True (--cumulative). If each is the number of new "
+            "cases, give cumulative=False (--no-cumulative)."
+        )
+
+
+def new_cases(totals: Spans, cycle: Cycle, bridge: bool) -> tuple[Floats, Times, tuple[str, ...]]:
+    """Each period's new cases (NaN if it is not known when they came), its start, and notes.
+
+    With `bridge`, the cases that follow a gap came at any time since the last total.
+    """
+    restarts = _restarts(totals.cases)
+    total = totals.cases + (restarts * np.roll(totals.cases, 1)).cumsum()
+    falls = np.maximum(-np.diff(total), 0)
+    if falls.sum() > _REVISED * total.max():
+        worst = int(falls.argmax()) + 1
+        raise InputError(
+            f"The running total falls from {totals.cases[worst - 1]:,.12g} to "
+            f"{totals.cases[worst]:,.12g} on {written(totals.start[worst])}. Correct or blank "
+            "that row. If the rows hold several totals, pick one with --where or --by."
+        )
+    cases = np.diff(np.minimum.accumulate(total[::-1])[::-1], prepend=0.0)
+    since = np.append(totals.start[0], totals.end[:-1]) if bridge else totals.start
+    undated = (since < totals.start) & (restarts | (totals.end - since > LENGTH[cycle] / 4))
+    undated[0] = len(cases) > 1 and cases[0] > 10 + 3 * cases[1:4].max()
+    notes = ["The counts are a running total, so their differences were taken."]
+    if restarts.any():
+        notes.append(f"Times that the total starts again: {restarts.sum():,}.")
+    if falls.any():
+        notes.append(
+            f"Where it was revised down, earlier cases were taken off: {falls.sum():,.12g}."
+        )
+    if left_out := cases[undated].sum():
+        notes.append(
+            f"Left out as from before the first row, or a long gap: {left_out:,.12g} cases."
+        )
+    return np.where(undated, np.nan, cases), np.where(undated, totals.start, since), tuple(notes)
+
+
+def _restarts(totals: Floats) -> Bools:
+    """Where the total falls by over a third, and is not back at once as after a slip."""
+    before, after = np.append(0, totals[:-1]), np.append(totals[1:], 0)
+    return np.asarray((totals < before * 2 / 3) & (after < before))

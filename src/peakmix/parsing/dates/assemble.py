@@ -1,0 +1,100 @@
+"""Putting the parts of times together, and refusing those that do not exist."""
+
+from typing import Any
+
+import numpy as np
+
+from peakmix.parsing.dates.ambiguity import settled, unswapped
+from peakmix.parsing.dates.clock import (
+    DAY,
+    FIRST_MONDAY,
+    HOUR,
+    MINUTE,
+    SECOND,
+    WEEK,
+    YEAR_0,
+    are_bare_clocks,
+    first_week_start,
+    month_start,
+    year_start,
+)
+from peakmix.parsing.dates.records import Parts, Stamps, Style, refuse
+from peakmix.parsing.dates.zones import on_one_clock
+
+
+def assemble(parts: Parts, style: Style) -> Stamps:
+    """The times that the parts spell."""
+    parts, style = settled(parts, style)
+    (names, repeats), present, notes = parts.kind, parts.present, parts.notes
+    at, unreal = _day(parts, style.weeks or "iso")
+    if "date" in parts:
+        at = np.where(parts["date"] >= 0, parts["date"] + YEAR_0, at)
+    if "week" in parts and not repeats:
+        kind, first_day = ("MMWR", "Sunday") if style.weeks == "mmwr" else ("ISO", "Monday")
+        notes += (f"Weeks are {kind} weeks, from {first_day}.",)
+    if "hour" in parts or "clock" in parts:
+        at = at + _time_of_day(parts)
+    at = np.broadcast_to(at % DAY if repeats == "day" else at, len(present))
+    at, swap_notes = unswapped(at, parts, style)
+    at, zone_notes = on_one_clock(at, parts, style)
+    if "minute" in parts or "clock" in parts or "hour" in parts or "date" in parts:
+        names = "hour" if parts.numbers.keys() & {"hour", "minute", "clock"} == {"hour"} else "time"
+    if names == "time" and not repeats and len(seen := at if present.all() else at[present]):
+        if are_bare_clocks(seen):
+            at, repeats = at % DAY, "day"
+        elif not (seen % DAY).any():
+            names = "day"
+    untimed = present & (parts["hour"] < 0) & (parts["clock"] < 0) & (parts["date"] < 0)
+    notes = tuple(dict.fromkeys(notes + swap_notes + zone_notes))
+    return Stamps(at, present, untimed, unreal, names, repeats, style, notes, parts.rounding)
+
+
+def _day(parts: Parts, weeks: str) -> tuple[Any, Any]:
+    """The midnight at which each date starts, and the rows that are in a week 53 too many."""
+    repeats, unreal = parts.kind[1], np.zeros(len(parts.present), dtype=bool)
+    weekday = parts.checked("weekday", 1, 7, "{} has no such day of the week.") * DAY
+    week = parts.checked("week", 1, 53, "{} has no such week: weeks run from 1 to 53.") * WEEK
+    if repeats == "year":
+        # 1970 stands in for a year of 365 days, and 1972 for one of 366.
+        is_leap = ((parts["month"] == 2) & (parts["day"] == 29)) | (parts["ordinal"] == 366)
+        return _date(parts, np.int64(1972 if is_leap.any() else 1970)) + week, unreal
+    if "year" not in parts:
+        return np.int64(FIRST_MONDAY if repeats == "week" else 0) + weekday, unreal
+    year = np.where(
+        parts["year"] >= 0, parts.checked("year", 1, 9999, "{} has no such year.") + 1, 1970
+    )
+    date = _date(parts, year)
+    if "week" in parts:
+        date = np.where(parts["week"] >= 0, first_week_start(year, weeks) + week + weekday, date)
+        unreal = (parts["week"] > 0) & (date >= first_week_start(year + 1, weeks))
+    return date, unreal
+
+
+def _date(parts: Parts, year: Any) -> Any:
+    month = (year - 1970) * 12 + parts.checked("month", 1, 12, "{} has no such month.")
+    month += 3 * parts.checked("quarter", 1, 4, "{} has no such quarter.")
+    # Looking months up is far quicker than converting each row.
+    first = month.min()
+    edges = month_start(np.arange(first, month.max() + 2))
+    n_days = (np.diff(edges) // DAY)[month - first]
+    days = parts.checked("day", 1, n_days, "{} does not exist: its month has no such day.")
+    if "ordinal" in parts:
+        n_days = (year_start(year + 1) - year_start(year)) // DAY
+        days += parts.checked("ordinal", 1, n_days, "{} has no such day of the year.")
+    return edges[month - first] + days * DAY
+
+
+def _time_of_day(parts: Parts) -> Any:
+    problem = "{} has no such time of day."
+    time = parts.checked("hour", 0, 24, problem) * HOUR + parts.checked("clock", 0, DAY, problem)
+    time += parts.checked("minute", 0, 59, problem) * MINUTE
+    # A leap second counts with the second before it.
+    time += np.minimum(parts.checked("second", 0, 60, problem), 59) * SECOND
+    if "fraction" in parts:
+        time += np.maximum(parts["fraction"], 0) * parts["tick"]
+    if "afternoon" in parts:
+        half, hour = parts["afternoon"].astype(np.int64), time // HOUR
+        refuse(((half == 0) & (hour > 12)) | ((half == 1) & (hour % 24 == 0)), problem)
+        time = np.where(half >= 0, time % (12 * HOUR) + 12 * HOUR * half, time)
+    refuse(time > DAY, problem)
+    return time
