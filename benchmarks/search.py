@@ -4,6 +4,7 @@ python -m benchmarks.search
 """
 
 import itertools
+from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
@@ -11,8 +12,10 @@ from scipy import special
 
 import peakmix as pm
 from benchmarks.common import parse, print_table, workers
-from peakmix.engine.moments import set_moments, set_weights
-from peakmix.engine.stand_ins import search_easily
+from benchmarks.optimiser import Mixture, maxima
+
+STARTS = 200
+NARROW = 50  # a peak with a larger κ may be a spike
 
 
 def exhaustive_shifts(values, weights, size):
@@ -22,13 +25,14 @@ def exhaustive_shifts(values, weights, size):
     shifts = np.array([each for each in sets if each[0] <= x.min()], float)[:, :, None]
     y = np.maximum(x - shifts, 0)
     base = np.where(x < shifts, -np.inf, -special.gammaln(y + 1))
-    # Two starts for each set: the lower shifts take the lower counts, or the higher.
-    spread = np.linspace(0.5, 1.5, size)[:, None]
+    # In each set, the lower shifts take the lower counts, or the higher, or one stays narrow.
+    spread = np.linspace(0.5, 1.5, size)
+    patterns = [spread, spread[::-1], *(1 - 0.9 * np.eye(size))]
     mean = np.maximum((y * weights).sum(2, keepdims=True) / weights.sum(), 0.3)
-    rates = np.concatenate([mean * spread, mean * spread[::-1]])
-    y, base = np.tile(y, (2, 1, 1)), np.tile(base, (2, 1, 1))
+    rates = np.concatenate([mean * each[:, None] for each in patterns])
+    y, base = (np.tile(each, (len(patterns), 1, 1)) for each in (y, base))
     shares = np.full(rates.shape, 1 / size)
-    for steps, kept in ((40, 150), (300, 20), (3000, 1)):
+    for steps, kept in ((30, 400), (200, 40), (600, 5), (2000, 1)):
         for _ in range(steps):
             joint = shares * np.exp(base + y * np.log(rates) - rates)
             total = joint.sum(axis=1, keepdims=True) + 1e-300
@@ -41,66 +45,114 @@ def exhaustive_shifts(values, weights, size):
     return loglik.max()
 
 
-def shift_shortfall(seed):
+@dataclass(frozen=True)
+class Problem:
+    values: np.ndarray
+    families: list[str]
+
+    def fit(self):
+        circular = "vonmises" in self.families
+        data = pm.angles(self.values, unit="radians") if circular else pm.counts(self.values)
+        return pm.fit(data, " + ".join(self.families))
+
+
+def shift_problem(seed):
     rng = np.random.default_rng(seed)
-    size = rng.integers(2, 4)
+    size = int(rng.integers(2, 4))
     shifts = rng.integers(0, 4) + np.append(0, rng.integers(1, 8, size - 1).cumsum())
     group = rng.choice(
         size, round(np.exp(rng.uniform(np.log(50), np.log(2000)))), p=rng.dirichlet([3] * size)
     )
-    values, weights = np.unique(
-        shifts[group] + rng.poisson(rng.uniform(0.5, 5, size)[group]), return_counts=True
-    )
-    fit = pm.fit(pm.counts(values, weights), int(size) * pm.ShiftedPoisson())
-    return exhaustive_shifts(values, weights, size) - fit.loglik
+    values = shifts[group] + rng.poisson(rng.uniform(0.5, 5, size)[group])
+    return Problem(values, ["shiftedpoisson"] * size)
 
 
-def best_of_random_starts(fit, rng, starts=200):
-    """How far the best regular maximum from many random starts beats the default's.
-
-    The two are compared as the search compares them, after any charge for a narrow peak.
-    """
-    solution = fit._fitted.solution
-    problem, layout = solution.problem, solution.layout
-    shape = starts, len(layout.families)
-    if layout.circular:
-        mean, sd = rng.uniform(0, 2 * np.pi, shape), np.exp(rng.uniform(-2.3, 0.4, shape))
-    else:
-        mean = rng.choice(solution.cells.first, shape) + rng.uniform(0, 1, shape)
-        sd = np.sqrt(mean) * np.exp(rng.uniform(-0.5, 1.5, shape))
-    with np.errstate(all="ignore"):
-        states = np.tile(layout.template, (starts, 1))
-        states = set_moments(layout, states, mean, sd, seed=rng.integers(6, size=shape))
-        set_weights(layout, states, rng.dirichlet(np.ones(shape[1]), starts))
-        return float(
-            search_easily(problem, states).score[0] - search_easily(problem, states[:0]).score[0]
-        )
+def shift_reference(seed):
+    problem = shift_problem(seed)
+    return exhaustive_shifts(*np.unique(problem.values, return_counts=True), len(problem.families))
 
 
-def random_cycle(seed):
+def count_problem(seed):
+    rng = np.random.default_rng(seed)
+    size = int(rng.integers(2, 5))
+    n = round(np.exp(rng.uniform(np.log(50), np.log(5000))))
+    means = np.exp(rng.uniform(-1, 4, size))[rng.choice(size, n, p=rng.dirichlet([2] * size))]
+    family = str(rng.choice(["poisson", "negativebinomial"]))
+    values = rng.poisson(means if family == "poisson" else rng.gamma(8, means / 8))
+    return Problem(values, [family] * size)
+
+
+def count_reference(seed):
+    problem = count_problem(seed)
+    mixture = Mixture(problem.families, *np.unique(problem.values, return_counts=True))
+    return maxima(mixture, np.random.default_rng([*seed, 1]), STARTS)[1][0]
+
+
+def cycle_problem(seed):
     rng = np.random.default_rng(seed)
     peaks, noise = int(rng.integers(1, 4)), int(rng.integers(2))
     n = round(np.exp(rng.uniform(np.log(50), np.log(5000))))
     group = rng.choice(peaks + noise, n, p=rng.dirichlet([3] * (peaks + noise)))
     kappa = np.append(np.exp(rng.uniform(0, np.log(40), peaks)), 0)
     values = rng.vonmises(rng.uniform(0, 2 * np.pi, peaks + 1)[group], kappa[group])
-    return pm.fit(
-        pm.angles(values, unit="radians"), f"{peaks}*vonmises" + " + uniform" * noise
-    ), rng
+    return Problem(values, ["vonmises"] * peaks + ["uniform"] * noise)
 
 
-def cycle_shortfall(seed):
-    return best_of_random_starts(*random_cycle(seed))
+def charges(kappas):
+    """What each narrow peak pays when maxima compete."""
+    return np.where(kappas > NARROW, np.log(np.maximum(kappas, 1)) / 2, 0.0)
 
 
-def count_shortfall(seed):
-    rng = np.random.default_rng(seed)
-    size = int(rng.integers(2, 5))
-    n = round(np.exp(rng.uniform(np.log(50), np.log(5000))))
-    means = np.exp(rng.uniform(-1, 4, size))[rng.choice(size, n, p=rng.dirichlet([2] * size))]
-    family = rng.choice(["poisson", "negativebinomial"])
-    values = rng.poisson(means if family == "poisson" else rng.gamma(8, means / 8))
-    return best_of_random_starts(pm.fit(pm.counts(values), f"{size}*{family}"), rng)
+def cycle_reference(seed):
+    """The best log-likelihood, less charges, under the rule for spikes in docs/methods.md.
+
+    Peaks are added one at a time. A narrow one must gain over the best fit with one peak fewer,
+    which is itself a candidate, with a weight of 0.
+    """
+    problem, rng = cycle_problem(seed), np.random.default_rng([*seed, 1])
+    values, n = problem.values, len(problem.values)
+    _, arc, frequencies = np.unique(np.floor(values * 20), return_inverse=True, return_counts=True)
+    centres = np.bincount(arc, values) / frequencies
+    background = [each for each in problem.families if each == "uniform"]
+    best = without = -n * np.log(2 * np.pi)
+    for peaks in range(1, problem.families.count("vonmises") + 1):
+        families = ["vonmises"] * peaks + background
+        mixture = Mixture(families, values)
+        if len(families) == 1:
+            best = without = maxima(mixture, rng, 2)[1][0]
+            continue
+        theta, loglik, at_rest = maxima(
+            mixture, rng, STARTS, rough=Mixture(families, centres, frequencies)
+        )
+        if not len(theta):
+            continue
+        charge = charges(np.exp(np.hstack([each(theta) for each in mixture.named("kappa")])))
+        cases = mixture.evaluate(theta)[2][:, :peaks]
+        proven = (cases >= 5) & (loglik[:, None] - without >= 1.5 * np.log(n) + charge)
+        stands = at_rest & (proven | (charge == 0)).all(axis=1)
+        score = np.where(stands, loglik - charge.sum(axis=1), -np.inf)
+        if score.max() > best:
+            best, without = score.max(), loglik[score.argmax()]
+    return best
+
+
+def score(fit):
+    """A fit's log-likelihood, less the charges for its narrow peaks."""
+    kappas = [getattr(each, "kappa", 0) for each in fit.components if 0 < each.weight < 1]
+    return fit.loglik - charges(np.array(kappas)).sum()
+
+
+# For each kind, a seed's problem, and the score to reach on it.
+KINDS = {
+    "shifts": (shift_problem, shift_reference),
+    "cycles": (cycle_problem, cycle_reference),
+    "counts": (count_problem, count_reference),
+}
+
+
+def shortfall(kind, seed):
+    problem, reference = KINDS[kind]
+    return reference(seed) - score(problem(seed).fit())
 
 
 def keeps_uniform(n, seed):
@@ -124,29 +176,29 @@ def keeps_one_group(seed):
     return len(pm.compare(pm.counts(values)).best.components) == 1
 
 
-def reaches(shortfall, seed):
-    return shortfall(seed) < 1e-4
+def reaches(kind, seed):
+    return shortfall(kind, seed) < 1e-4
 
 
 STUDIES = {
     "shifts": [
         (
             "two or three unknown shifts: equals exhaustive search",
-            partial(reaches, shift_shortfall),
+            partial(reaches, "shifts"),
             "99%",
         )
     ],
     "cycles": [
         (
             "one to three peaks: equals the best of 200 starts",
-            partial(reaches, cycle_shortfall),
+            partial(reaches, "cycles"),
             "99%",
         )
     ],
     "counts": [
         (
             "two to four Poissons or negative binomials: the same",
-            partial(reaches, count_shortfall),
+            partial(reaches, "counts"),
             "",
         )
     ],

@@ -10,18 +10,18 @@ from benchmarks import search
 # 108 once lost its lowest counts, and the rest a small component far from the others.
 @pytest.mark.parametrize("index", [*range(8), 108, 164, 193, 299])
 def test_unknown_shifts_match_exhaustive_search(index):
-    assert search.shift_shortfall([1, index]) < 1e-4
+    assert search.shortfall("shifts", [1, index]) < 1e-4
 
 
 # In 595 two spikes once took turns until none was left. In 74 and 280, one hid a broad peak.
 @pytest.mark.parametrize("index", [*range(12), 74, 280, 595])
-def test_cycles_match_the_best_of_200_starts(index):
-    assert search.cycle_shortfall([1, index]) < 1e-4
+def test_cycles_match_a_separate_optimiser(index):
+    assert search.shortfall("cycles", [1, index]) < 1e-4
 
 
 @pytest.mark.parametrize("index", range(6))
-def test_count_mixtures_match_the_best_of_200_starts(index):
-    assert search.count_shortfall([1, index]) < 1e-4
+def test_count_mixtures_match_a_separate_optimiser(index):
+    assert search.shortfall("counts", [1, index]) < 1e-4
 
 
 @pytest.mark.parametrize("n", [50, 100, 1000])
