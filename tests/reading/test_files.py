@@ -14,7 +14,8 @@ from hypothesis import strategies as st
 from pytest import approx
 
 import peakmix as pm
-from peakmix.reading import text, time_rows
+from peakmix.reading.scan import time_rows
+from peakmix.reading.sources import text
 from tests.tables import EXAMPLES, FEVER, FEVER_CASES, WORKED
 
 CLEAN = (EXAMPLES / "korean_fever_2008.csv").read_text()
@@ -104,7 +105,7 @@ def test_compass_points():
         (
             TALLIED,
             {"counts": True, "column": "claims", "exposure": "years"},
-            "--weights: 'policies'",
+            "--weights policies",
         ),
         ("x,frequency\n1,\n2,\n", {"counts": True}, "no data"),
         ("x\n1e13\n", {"counts": True}, "largest count"),
@@ -155,7 +156,7 @@ def test_streaming_in_blocks_equals_reading_whole(kind, monkeypatch):
     pl.DataFrame({**columns, "site": rng.choice(["a", "b"], 20_000)}).write_csv("data.csv")
     whole = pm.read_groups("data.csv", "site", **options)
     monkeypatch.setattr(text, "BLOCK_SIZE", 1 << 15)
-    monkeypatch.setattr("peakmix.reading.scan._BATCH_ROWS", 3000)
+    monkeypatch.setattr("peakmix.reading.scan.scan.BATCH_ROWS", 3000)
     for key, streamed in pm.read_groups("data.csv", "site", **options).items():
         same(streamed, whole[key])
         assert streamed.skipped == whole[key].skipped

@@ -3,12 +3,12 @@
 import shlex
 import sys
 from concurrent.futures import Executor
+from contextlib import nullcontext
 from dataclasses import fields
 from typing import Any
 
-import polars as pl
-
 from peakmix import api
+from peakmix.cli.memberships import write_memberships
 from peakmix.cli.output import check_destinations, model_or_saved, print_json
 from peakmix.data.sample import Sample
 from peakmix.errors import InputError
@@ -17,7 +17,7 @@ from peakmix.model.strings import as_models
 from peakmix.reading import read, read_groups
 from peakmix.reading.options import Options as Reading
 from peakmix.reading.options import flag
-from peakmix.reading.sources import list_sources
+from peakmix.reading.sources import list_sources, rereadable
 from peakmix.results.comparison import Comparison
 from peakmix.results.contrast import Contrast
 from peakmix.results.fit import Fit
@@ -39,7 +39,17 @@ def analyse(command: str, given: dict[str, Any], executor: Executor | None) -> N
     )
     request_of(options, given["seed"])
     _check_options(command, given)
-    result = _Job(given, executor).run(command)
+    # Memberships may need a second pass over the files.
+    files = given["files"]
+    with rereadable(files) if given["memberships"] else nullcontext(files) as files:
+        _answer(command, given | {"files": files}, options, executor)
+
+
+def _answer(
+    command: str, given: dict[str, Any], options: Options, executor: Executor | None
+) -> None:
+    job = _Job(given, executor)
+    result = job.run(command)
     if isinstance(result, Fit) and given["tests"]:
         result = result.with_tests(replicates=given["replicates"], executor=executor)
     if not given["json"]:
@@ -48,6 +58,8 @@ def analyse(command: str, given: dict[str, Any], executor: Executor | None) -> N
         shown = (result.to_dict if isinstance(result, Fit | Contrast) else result.to_list)(
             **options
         )
+    if given["memberships"] and isinstance(result, Fit):
+        write_memberships(result, given["files"], Reading.of(job.reading), given["memberships"])
     _write_files(result, given, options)
     (print_json if given["json"] else print)(shown)
 
@@ -69,7 +81,8 @@ def _check_options(command: str, given: dict[str, Any]) -> None:
     if given["output"] and given["output"].suffix.lower() in (".xlsx", ".xls", ".parquet", ".json"):
         raise InputError(f"--output writes CSV, so {given['output']} should end in .csv.")
     outputs = [given[name] for name in ("output", "memberships", "plot", "report")]
-    check_destinations(outputs, [*list_sources(given["files"]), *(given["model"] or ())])
+    files = [source.content for source in list_sources(given["files"])]
+    check_destinations(outputs, [*files, *(given["model"] or ())])
 
 
 class _Job:
@@ -130,7 +143,7 @@ class _Job:
         elif len(windows) == 2:
             samples = {each: self._read(files, window=each) for each in windows}
         else:
-            samples = {str(each): self._read(each) for each in list_sources(files)}
+            samples = {each.name: self._read(each) for each in list_sources(files)}
         if len(samples) != 2 or (self.given["by"] and len(windows) == 2):
             raise InputError(
                 f"contrast needs two samples, and here there are {len(samples):,}. Give two files, "
@@ -144,8 +157,6 @@ def _write_files(result: Result, given: dict[str, Any], options: Options) -> Non
     if given["plot"]:
         kind = {"kind": given["plot_kind"]} if given["plot_kind"] else {}
         result.plot(path=given["plot"], **kind)
-    if given["memberships"] and isinstance(result, Fit):
-        write_csv(_memberships(result), given["memberships"])
     if given["output"]:
         if isinstance(result, Fit | Fits):
             table = result.table(wide=given["wide"], **options)
@@ -154,16 +165,3 @@ def _write_files(result: Result, given: dict[str, Any], options: Options) -> Non
         write_csv(table, given["output"])
     if given["report"]:
         result.report(given["report"], command=shlex.join(["peakmix", *sys.argv[1:]]), **options)
-
-
-def _memberships(fit: Fit) -> pl.DataFrame:
-    """After each row's value: its first count, or the middle of its arc."""
-    rows, shares = vars(fit.data.rows()), fit.memberships()
-    values = pl.Series(
-        rows["centre" if fit.model.circular else "first"] * fit.data.axis.per_radian,
-        nan_to_null=True,
-    )
-    values = values.round(9) if fit.model.circular else values.cast(pl.Int64)
-    return shares.insert_column(
-        0, values.alias("row_value" if "value" in shares.columns else "value")
-    )

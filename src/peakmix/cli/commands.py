@@ -87,10 +87,12 @@ def _analyse(
         Texts, _option("C,C", "Fit each group. season cuts dates at their trough.")
     ] = None,
     where: Annotated[
-        Texts, _option("C=V", "Keep only these rows, or with C!=V the others. May be repeated.")
+        Texts, _option("C=V", "Keep only these rows; also !=, >, >=, < and <=. May be repeated.")
     ] = None,
     sheet: Annotated[Text, _option("NAME", "The sheet of a workbook.")] = None,
-    target: Annotated[Text, _option("C", "Each trial's target. The values become errors.")] = None,
+    target: Annotated[
+        Text, _option("C", "Each trial's target, or 0 if the values are errors.")
+    ] = None,
     nontargets: Annotated[
         Texts, _option("C,C", "Each trial's non-targets. A name may hold a *.")
     ] = None,
@@ -120,6 +122,9 @@ def _analyse(
     ] = None,
     decimal: Annotated[
         Text, _option("point|comma", "The decimal mark, if the file does not show it.")
+    ] = None,
+    separator: Annotated[
+        Text, _option("NAME", "comma, semicolon, tab, bar or space, if it is not found.")
     ] = None,
     encoding: Annotated[Text, _option("NAME", "The file's encoding, if it is not found.")] = None,
     model: Annotated[

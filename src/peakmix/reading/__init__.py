@@ -1,8 +1,7 @@
 """Samples from files and data frames.
 
-A source is opened as a `Table` (sources, text, workbook, header). A `Plan` says which columns hold
-the data (profile, plan, frequencies). Its rows are then streamed (scan) through tidying, selection
-and conversion into tallies, which become samples (groups).
+`sources` opens each as a `Table`, whose header `layout` finds. `columns` makes a `Plan` of which
+columns hold the data. `scan` then streams the rows into tallies, which become samples.
 """
 
 from concurrent.futures import Executor
@@ -15,7 +14,7 @@ __all__ = ["read", "read_groups"]
 
 
 def read(source: Any, *, executor: Executor | None = None, **options: Any) -> Sample:
-    """A sample from files or a data frame. Its `notes` say what was read and assumed.
+    """A sample from files or a data frame. Its `source` and `notes` say what was read.
 
     `source` is a path, a list of paths, a pattern such as "2024-*.csv", "-" for standard input, an
     open file, or a pandas or Polars frame. Files may be delimited text, workbooks or Parquet, and
@@ -25,14 +24,16 @@ def read(source: Any, *, executor: Executor | None = None, **options: Any) -> Sa
 
     - `column`: the values, or the parts of a time, as in "year,week" or "year=Jahr,week=KW".
     - `weights` ("none" if each row is one case), `exposure`, `target`, `nontargets`: other columns.
-    - `where`: conditions such as "site=A" and "sex!=male". `sheet`: a workbook's sheet.
+      A `target` of 0 says that the values are errors already.
+    - `covariates`: columns to keep beside the values, in the sample's `columns`.
+    - `where`: conditions such as "site=A", "sex!=male" and "age>=5". `sheet`: a workbook's sheet.
     - `counts=True` says that the values are counts. `expect` is "counts" or "cycle", the kind of
       model that will be fitted.
     - `unit`, `period`, `axial`, `resolution`: as for `angles`.
     - `cycle`, `absent`, `date_order`, `dated`, `weeks`, `timezone`, `cumulative`: as for `times`.
     - `window`: as for `counts` or `times`, or as text, "5..100".
     - `missing_text`, `zero_text`: what stands for a missing value, or for zero.
-    - `decimal` ("point" or "comma") and `encoding`: for when the file does not show them.
+    - `decimal` ("point" or "comma"), `separator`, `encoding`: for when the file does not show them.
 
     >>> import io
     >>> read(io.StringIO("eggs;frequency\\n0;12\\n1;30\\n2+;8\\nTotal;50\\n")).n
@@ -64,7 +65,7 @@ def read_groups(
 
 def _read(source: Any, executor: Executor | None, options: dict[str, Any]) -> Groups:
     # Polars loads here, so that importing peakmix stays quick.
-    from peakmix.reading.groups import read_samples
     from peakmix.reading.options import Options
+    from peakmix.reading.scan import read_samples
 
     return read_samples(source, Options.of(options), executor)

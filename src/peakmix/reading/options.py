@@ -1,5 +1,7 @@
 """The keywords of `read`, each in its Python form or as the command's text."""
 
+import operator
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass, fields
 from difflib import get_close_matches
@@ -19,18 +21,21 @@ _NOT_FOR: dict[Kind, tuple[str, ...]] = {
     "times": ("resolution",),
 }
 _MARKS = {".": ".", "point": ".", "dot": ".", ",": ",", "comma": ","}
+SEPARATORS = {",": "comma", ";": "semicolon", "\t": "tab", "|": "bar", " ": "space"}
+COMPARISONS = {">": operator.gt, ">=": operator.ge, "<": operator.lt, "<=": operator.le}
+ISO_DATE = r"^\d{4}-\d\d(-\d\d)?"
 
 
 @dataclass(frozen=True)
 class Condition:
-    """Keep the rows whose `column` is, or is not, `value`."""
+    """Keep the rows whose `column` stands in this relation to `value`."""
 
     column: str
     value: str
-    equal: bool = True
+    relation: str = "="  # or "!=", or one of COMPARISONS
 
     def __str__(self) -> str:
-        return f"{self.column}{'=' if self.equal else '!='}{self.value}"
+        return f"{self.column}{self.relation}{self.value}"
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -45,6 +50,7 @@ class Options:
     sheet: str | int | None = None
     target: Any = None
     nontargets: Any = None
+    covariates: Any = None
     counts: bool = False
     expect: str | None = None
     unit: str | None = None
@@ -62,6 +68,7 @@ class Options:
     timezone: str | None = None
     cumulative: bool | None = None
     decimal: str | None = None
+    separator: str | None = None
     encoding: str | None = None
 
     @classmethod
@@ -73,7 +80,7 @@ class Options:
                 close = get_close_matches(name, known, 1) or known
                 raise InputError(f"There is no option {name!r}. Try {', '.join(close)}.")
         given = {name: value for name, value in keywords.items() if value is not None}
-        for name in ("column", "weights", "exposure", "by", "target", "nontargets"):
+        for name in ("column", "weights", "exposure", "by", "target", "nontargets", "covariates"):
             if not all(isinstance(item, str | int) for item in as_list(given.get(name))):
                 raise InputError(f"{name} must name columns of the table, not hold their values.")
             if not as_list(given.get(name)):
@@ -87,6 +94,11 @@ class Options:
             if given["decimal"] not in tuple(_MARKS):
                 raise InputError(f"The decimal mark is point or comma, not {given['decimal']!r}.")
             given["decimal"] = _MARKS[given["decimal"]]
+        if "separator" in given:
+            found = [s for s, word in SEPARATORS.items() if given["separator"] in (s, word)]
+            if not found:
+                raise InputError(f"The separator is one of {', '.join(SEPARATORS.values())}.")
+            given["separator"] = found[0]
         if given.get("expect") not in (None, "counts", "cycle"):
             raise InputError(f"expect is 'counts' or 'cycle', not {given['expect']!r}.")
         return cls(**given)
@@ -111,7 +123,7 @@ class Options:
 
     def named_columns(self) -> list[str]:
         """The headers that the user mentioned, which help to find the header row."""
-        given = (self.column, self.weights, self.exposure, self.target, self.by)
+        given = (self.column, self.weights, self.exposure, self.target, self.by, self.covariates)
         texts = [str(item) for option in given for item in as_list(option)]
         pieces = [piece.rpartition("=")[2] for text in texts for piece in text.split(",")]
         return [*texts, *pieces, *(condition.column for condition in self.where)]
@@ -140,12 +152,22 @@ def _conditions(where: Any) -> tuple[Condition, ...]:
             for column, values in where.items()
             for value in as_list(values)
         )
-    conditions = []
-    for text in as_list(where):
-        column, equals, value = str(text).partition("=")
-        if not equals or not column.strip() or column[-1] in "<>":
-            raise InputError(f"Write the condition {text!r} as COLUMN=VALUE or COLUMN!=VALUE.")
-        equal = not column.endswith("!")
-        value = value.removeprefix("=").strip()
-        conditions.append(Condition(column.removesuffix("!").strip(), value, equal))
-    return tuple(conditions)
+    return tuple(_condition(str(text)) for text in as_list(where))
+
+
+def _condition(text: str) -> Condition:
+    # A label or a header may hold < or >, as in "age=<5" and "over>65=yes".
+    parts = re.fullmatch(r"(?s)([^=]*?)(!=|>=|<=|==?)(.*)", text)
+    parts = parts or re.fullmatch(r"(?s)(.*?)([<>])(.*)", text)
+    if not parts or not parts[1].strip():
+        raise InputError(
+            f"Write the condition {text!r} as COLUMN=VALUE, or with !=, >, >=, < or <=."
+        )
+    column, relation, value = parts[1].strip(), parts[2].replace("==", "="), parts[3].strip()
+    is_number = re.fullmatch(r"[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?", value)
+    if relation in COMPARISONS and not is_number and not re.fullmatch(ISO_DATE, value):
+        raise InputError(
+            f"In the condition {text!r}, {relation} needs a number such as 0.5 or a date such as "
+            "2020-03-15. For a stretch of other times, give --window."
+        )
+    return Condition(column, value, relation)

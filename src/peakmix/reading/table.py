@@ -1,14 +1,19 @@
 """A table from any source, as a header and blocks of rows."""
 
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+import re
+import shlex
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any
 
 import polars as pl
 
 from peakmix.errors import InputError
+from peakmix.reading.cells import SHEET_ERROR, UNCALCULATED
+from peakmix.reading.layout import name_key
 from peakmix.reading.options import as_list, flag
-from peakmix.reading.spelling import name_key
 
 # A block's columns are named by their place, from "0", so that no header is read as a pattern.
 ROW = "row"  # the row's number as the user sees it
@@ -29,6 +34,9 @@ class Table:
     other_headers: tuple[list[str], ...] = ()  # further rows of a header
     separator: str | None = None
     notes: tuple[str, ...] = ()
+    doubt: str = ""  # a guess that may be the cause of a refusal, and the option that settles it
+    # By place, the rows whose cell was copied from the top of a merged range.
+    merged: Mapping[int, list[int]] = field(default_factory=dict)
 
     def blocks(self, needed: list[int]) -> Blocks:
         """All the rows, with at least the columns at the places `needed`."""
@@ -45,17 +53,20 @@ class Table:
         names = [repr(self.headers[p][:60]) if self.headers[p] else str(p + 1) for p in places]
         return ", ".join(names[:30]) + (f" and {len(names) - 30:,} more" if names[30:] else "")
 
+    def pasted(self, place: int, after: str = "") -> str:
+        """A column, and any text `after` it, as one word for a shell."""
+        name = self.name(place)
+        is_clear = self.matches(name) == [place] and name[0] != "-" and len(name) <= 60
+        return shlex.quote((name if is_clear else str(place + 1)) + after)
+
     def matches(self, name: str | int) -> list[int]:
         """The columns that a name could mean: a header, however spelled, or a number from 1."""
         text = str(name).strip()
-        places = range(len(self.headers))
-        exact = [p for p in places if self.headers[p] == text]
-        for row in (self.headers, *self.other_headers):
-            if found := exact or [
-                p for p in places if row[p] and name_key(row[p]) == name_key(text)
-            ]:
-                return found
-        return [p for p in places if str(p + 1) == text]
+        for places in self._places_by_key:
+            if found := places.get(name_key(text)):
+                return [p for p in found if self.headers[p] == text] or found
+        is_number = re.fullmatch(r"[1-9][0-9]{0,5}", text) and int(text) <= len(self.headers)
+        return [int(text) - 1] if is_number else []
 
     def find(self, name: str | int, option: str) -> int:
         """The one column that a name means."""
@@ -81,22 +92,32 @@ class Table:
             for name in ([str(item)] if self.matches(item) else str(item).split(","))
         ]
 
-
-def at(place: int) -> pl.Expr:
-    """The column at a place."""
-    return pl.col(str(place))
-
-
-def text_at(place: int) -> pl.Expr:
-    """The column at a place, as trimmed text with "" for an empty cell."""
-    return at(place).cast(pl.String).str.strip_chars().fill_null("")
+    @cached_property
+    def _places_by_key(self) -> list[dict[str, list[int]]]:
+        rows = []
+        for row in (self.headers, *self.other_headers):
+            rows.append(places := defaultdict[str, list[int]](list))
+            for place, header in enumerate(row):
+                if header:
+                    places[name_key(header)].append(place)
+        return [dict(places) for places in rows]
 
 
 def numbered(frame: pl.DataFrame, first_row: int) -> pl.DataFrame:
     """A block with its rows' numbers."""
-    return frame.with_columns(pl.int_range(first_row, first_row + frame.height).alias(ROW))
+    return frame.hstack([pl.int_range(first_row, first_row + frame.height, eager=True).alias(ROW)])
 
 
 def cell_error(source: str, row: int, column: str, problem: str) -> InputError:
     """The refusal of one cell."""
+    if UNCALCULATED in problem:
+        problem = (
+            "this is a formula that was never calculated. "
+            "Open the workbook in a spreadsheet, and save it again."
+        )
+    elif error := re.search(SHEET_ERROR, problem):
+        problem = (
+            f"{error[0]} is a spreadsheet's error value. Mend its formula or, to skip such cells, "
+            f"give --missing-text {shlex.quote(error[0])}."
+        )
     return InputError(f"{source}, row {row}, column {column}: {problem}")

@@ -1,6 +1,6 @@
 """Results as Polars frames, and frames as CSV."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 import polars as pl
@@ -92,7 +92,14 @@ def grouped(by: Sequence[str], groups: Mapping[tuple[str, ...], list[Row]]) -> p
     return frame(rows, names)
 
 
-def write_csv(table: pl.DataFrame, path: PathLike) -> None:
+def write_csv(table: pl.DataFrame | Iterable[pl.DataFrame], path: PathLike) -> None:
+    """Write a table, which may come in blocks."""
+    with writing(path) as stream:
+        for i, block in enumerate([table] if isinstance(table, pl.DataFrame) else table):
+            stream.write(_defused(block).write_csv(include_header=i == 0).encode())
+
+
+def _defused(table: pl.DataFrame) -> pl.DataFrame:
     """Text that a spreadsheet would run as a formula gets an apostrophe in front."""
 
     def defused(text: pl.Expr) -> pl.Expr:
@@ -102,5 +109,4 @@ def write_csv(table: pl.DataFrame, path: PathLike) -> None:
     texts = [i for i, dtype in enumerate(table.dtypes) if dtype == pl.String]
     table = table.with_columns(defused(pl.nth(i)).alias(table.columns[i]) for i in texts)
     table.columns = pl.select(defused(pl.lit(pl.Series(table.columns)))).to_series().to_list()
-    with writing(path) as stream:
-        stream.write(table.write_csv().encode())
+    return table

@@ -4,22 +4,25 @@ import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
-from peakmix.reading.spelling import (
+from peakmix.reading.layout.spelling import (
     NOTE,
+    NUMBER,
     RULE,
     TOTAL,
     YEAR,
     has_figures,
     is_blank,
+    is_time,
     is_value,
     name_key,
 )
 
 N_TOP_ROWS = 200
+_MOST_COLUMNS = 60  # as many as it takes to tell a header from data
 
 _UNIT = (
-    r"(?i)^([(\[].*[)\]]|[°%#]|°[cf]|deg|degrees|rad|radians|h"
-    r"|hh:mm(:ss)?|[dmy]{2,4}([-/.][dmy]{2,4})+)$"
+    r"(?i)^([(\[].*[)\]]|[°%#]|°[cf]|deg|degrees|rad|radians|h|yr|mo|dy|hr|mn|min"
+    r"|[kcm]?[mg]|hpa|kts?|[a-z]{1,3}/[a-z]{1,3}|hh:mm(:ss)?|[dmy]{2,4}([-/.][dmy]{2,4})+)$"
 )
 _Row = list[str]
 
@@ -35,8 +38,13 @@ class Layout:
     has_values: bool
 
 
-def find_layout(top_rows: Sequence[Sequence[str | None]], named: list[str]) -> Layout:
-    """Tell titles, headers and data apart. `named` are the headers that the user mentioned."""
+def find_layout(
+    top_rows: Sequence[Sequence[str | None]], named: list[str], ragged: bool = False
+) -> Layout:
+    """Tell titles, headers and data apart. `named` are the headers that the user mentioned.
+
+    If the rows are `ragged`, the header's own length shows the columns that it leaves unnamed.
+    """
     width = max(map(len, top_rows), default=0)
     rows = [[(cell or "").strip() for cell in row] + [""] * (width - len(row)) for row in top_rows]
     start, typed = _first_data_row(rows, has_figures)
@@ -57,14 +65,12 @@ def find_layout(top_rows: Sequence[Sequence[str | None]], named: list[str]) -> L
         width = max((_extent(r) for r in data if any(has_figures(c) for c in r)), default=usual)
         headers, notes = [""] * width, ["There is no header, so columns go by their numbers."]
     else:
+        length = len(top_rows[header]) if ragged else width
+        filled = max(map(_extent, [rows[header], *data]))
         headers, notes = (
-            [" ".join(cell.split()) for cell in rows[header][: _extent(rows[header])]],
+            [" ".join(cell.split()) for cell in rows[header][: min(length, filled)]],
             [],
         )
-        if usual == len(headers) + 1 and all(
-            r[0] == str(i) for i, r in enumerate(data, 1) if any(r)
-        ):
-            headers = ["", *headers]  # R writes no header above its row numbers
     if any(map(any, rows[: first if header is None else header])):
         where = f"The table starts at row {(first if header is None else header) + 1}"
         notes.append(f"{where}; the text above it was passed over.")
@@ -77,7 +83,7 @@ def find_layout(top_rows: Sequence[Sequence[str | None]], named: list[str]) -> L
 
 def _first_data_row(rows: list[_Row], test: Callable[[str], bool]) -> tuple[int, list[int]]:
     """The first row of values, and the columns that hold values."""
-    sample = [row for row in rows if any(row)]
+    sample = [row[:_MOST_COLUMNS] for row in rows if any(row)]
     sample = sample[:12] + sample[12 :: max(1, len(sample) // 12)]
     found = [sum(map(test, column)) for column in zip(*sample, strict=True)]
     typed = [place for place, n in enumerate(found) if n and 2 * n >= max(found)]
@@ -88,8 +94,9 @@ def _first_data_row(rows: list[_Row], test: Callable[[str], bool]) -> tuple[int,
         return bool(cells) and not is_remark and 2 * sum(map(test, cells)) >= len(cells)
 
     start = next((i for i, row in enumerate(rows) if is_data(row)), len(rows))
-    if start < len(rows) and _numbers_as_headers(rows, start, typed):
-        return start + 1, typed
+    if start < len(rows) and _figures_as_headers(rows, start, typed):
+        start = next((i for i in range(start + 1, len(rows)) if is_data(rows[i])), start + 1)
+        return start + (start < len(rows) and _figures_as_headers(rows, start, typed)), typed
     # Lines such as "Year,2020" above a header look like data.
     for i in range(start + 1, min(start + 12, len(rows) - 1)):
         row = rows[i]
@@ -103,19 +110,26 @@ def _first_data_row(rows: list[_Row], test: Callable[[str], bool]) -> tuple[int,
     return start, typed
 
 
-def _numbers_as_headers(rows: list[_Row], start: int, typed: list[int]) -> bool:
-    """Whether a row of figures is a header: months from 1 to 12, or years above other numbers."""
+def _figures_as_headers(rows: list[_Row], start: int, typed: list[int]) -> bool:
+    """Whether a row of figures is a header: times above numbers, or columns that are numbered."""
     row = rows[start]
     if start and sum(map(bool, rows[start - 1])) >= sum(map(bool, row)):
         return False
     figures = [place for place, cell in enumerate(row) if has_figures(cell)]
-    if [row[place].lstrip("0") for place in figures] == [str(month) for month in range(1, 13)]:
+    cells = [row[place] for place in figures]
+    numbers = [cell.lstrip("0") for cell in cells]
+    if len(cells) in (12, 52, 53) and numbers == [str(n + 1) for n in range(len(cells))]:
         return True
-    below = [other[p] for other in rows[start + 1 : start + 6] for p in figures if p in typed]
+    if row[: _extent(row)] == ["", *map(str, range(len(cells)))]:
+        return True  # pandas numbers the columns that have no name
+    places = set(figures).intersection(typed)
+    below = [other[p] for other in rows[start + 1 : start + 6] for p in places if other[p]]
+    if len(cells) >= 3 and all(is_time(c) and not re.match(NUMBER, c) for c in cells):
+        return 2 * sum(bool(re.match(NUMBER, cell)) for cell in below) > len(below)
     return (
         bool(below)
         and 0 not in figures
-        and all(re.match(YEAR, row[place]) for place in figures)
+        and all(re.match(YEAR, cell) for cell in cells)
         and not any(re.match(YEAR, cell) for cell in below)
     )
 
@@ -123,11 +137,11 @@ def _numbers_as_headers(rows: list[_Row], start: int, typed: list[int]) -> bool:
 def _header_row(rows: list[_Row], start: int, named: set[str]) -> int | None:
     """The row above the data that has most of the user's names, or else the fullest and lowest."""
 
-    def merit(i: int) -> tuple[int, bool, int, int]:
+    def merit(i: int) -> tuple[bool, int, bool, int, int]:
         row = rows[i]
         hits = len(named & {name_key(cell) for cell in row if cell and not cell.isdigit()})
         filled = sum(not is_blank(cell) for cell in row[: max(width, 1)])
-        return hits, not _is_units(row), filled + (not row[0]), i
+        return 2 * _extent(row) >= width, hits, not _is_units(row), filled + (not row[0]), i
 
     width = max(map(_extent, rows[start : start + 20]), default=len(rows[0]) if rows else 0)
     candidates = [
@@ -137,7 +151,7 @@ def _header_row(rows: list[_Row], start: int, named: set[str]) -> int | None:
         and not (re.match(NOTE, row[0]) and not row[0].startswith("#"))
     ]
     if start == len(rows):
-        return max(candidates, key=lambda i: (*merit(i)[:3], -i), default=None)
+        return max(candidates, key=lambda i: (*merit(i)[:4], -i), default=None)
     # A row below a header may be data whose value is missing or mistyped.
     widest = [i for i in candidates if _extent(rows[i]) >= width > 1 and all(rows[i][1:width])]
     if len(widest) > 1 and widest[-1] - widest[0] == len(widest) - 1:

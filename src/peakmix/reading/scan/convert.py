@@ -1,6 +1,8 @@
 """A block's cells as numbers. Polars converts the plain ones, and the strict parsers the rest."""
 
-from collections.abc import Callable
+import shlex
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import cached_property
 
@@ -10,32 +12,60 @@ import polars as pl
 from peakmix.arrays import Floats
 from peakmix.errors import CellError
 from peakmix.parsing.classes import parse_counts
+from peakmix.parsing.columns import by_kind, distinct, is_mixed
 from peakmix.parsing.compass import AngleColumn, parse_angles
-from peakmix.parsing.numbers import blank_missing, decimal_mark, parse_numbers
+from peakmix.parsing.numbers import (
+    MISSING_WORDS,
+    blank_missing,
+    decimal_mark,
+    numbers_and_text,
+    parse_numbers,
+    to_weights,
+)
+from peakmix.reading.cells import as_labels, as_text, rough_numbers, text_cells
+from peakmix.reading.layout.spelling import DASHES, NUMBER
 from peakmix.reading.options import Options
-from peakmix.reading.spelling import DASHES
-from peakmix.reading.table import Table
+from peakmix.reading.table import ROW, Table, cell_error
 
 # (odd cells, decimal mark, the mark to assume if the cells do not settle it) to columns of numbers
 _Parse = Callable[[pl.Series, str | None, str | None], tuple[Floats, ...]]
 
+# With no more words than this among its numbers, a covariate is mistyped, and not a set of labels.
+_MOST_STRAY_WORDS = 0.05
+
+
+@contextmanager
+def naming_cells(table: Table, rows: pl.DataFrame, *places: int) -> Iterator[None]:
+    """Turn the refusal of a value into one that names its cell. Several `places` were stacked."""
+    try:
+        yield
+    except CellError as error:
+        column, row = divmod(error.index, rows.height)
+        shown = table.shown([places[column]])
+        raise cell_error(table.source, rows[ROW][row], shown, error.problem) from None
+
 
 @dataclass
 class Converter:
-    """Converts one table's columns, and holds each to the decimal mark that it first shows."""
+    """Converts one table's columns, and holds each to the spelling that it first shows."""
 
     table: Table
     options: Options
     marks: dict[str, str | None] = field(default_factory=dict)
+    are_labels: dict[str, bool] = field(default_factory=dict)
     examples: dict[str, tuple[str, float]] = field(default_factory=dict)
 
     def numbers(self, column: pl.Series, argument: str) -> Floats:
-        """Weights or exposures."""
+        """Plain numbers."""
 
         def parse(odd: pl.Series, mark: str | None, assumed: str | None) -> tuple[Floats]:
             return (parse_numbers(odd, argument, mark, assumed),)
 
         return self._convert(column, argument, parse)[0]
+
+    def amounts(self, column: pl.Series, argument: str) -> Floats | None:
+        """Weights or exposures."""
+        return to_weights(self.numbers(column, argument), len(column), argument)
 
     def counts(self, column: pl.Series) -> tuple[Floats, Floats]:
         """The first and last count of each class: the same array twice if there are no classes."""
@@ -54,21 +84,42 @@ class Converter:
         (values,) = self._convert(column, argument, parse)
         if not parsed:
             return AngleColumn(values)
-        compass = parsed[0].compass and column.cast(pl.Float64, strict=False).is_finite().sum() == 0
+        compass = parsed[0].compass and not rough_numbers(column).count()
         return AngleColumn(values, parsed[0].in_degrees, compass)
+
+    def covariate(self, column: pl.Series, is_identifier: bool) -> pl.Series:
+        """Numbers if the column's first batch holds numbers, and otherwise labels."""
+        column = self.with_stand_ins(column)
+        if column.name not in self.are_labels and not column.dtype.is_numeric():
+            some = column.gather_every(len(column) // 20_000 + 1)
+            cells = blank_missing(as_text(column.unique() if is_identifier else some)).drop_nulls()
+            most = 0 if is_identifier else _MOST_STRAY_WORDS * len(cells)
+            if len(cells):
+                self.are_labels[column.name] = (~cells.str.contains(NUMBER)).sum() > most
+        if not self.are_labels.get(column.name):
+            return pl.Series(self.numbers(column, "covariates"), nan_to_null=True)
+        labels = as_labels(column)
+        # "None" is a treatment like any other.
+        missing = [w for w in labels.unique() if w.lower() in MISSING_WORDS and w.lower() != "none"]
+        return labels.set(labels.is_in(missing), None) if missing else labels
 
     def with_stand_ins(self, column: pl.Series) -> pl.Series:
         """The column with the user's words for "missing" and for zero put into effect."""
         for words, meaning in ((self.options.missing_text, None), (self.options.zero_text, 0)):
-            if words:
-                text = column.cast(pl.String).str.strip_chars().fill_null("").str.to_lowercase()
-                codes = pl.Series(words).cast(pl.Float64, strict=False).drop_nulls().to_list()
+            if not words or (meaning == 0 and column.dtype.is_temporal()):
+                continue
+            codes = pl.Series(words).cast(pl.Float64, strict=False).drop_nulls().to_list()
+            if column.dtype.is_numeric():
+                found = column.cast(pl.Float64).is_in(codes).fill_null("" in words)
+            else:
+                text = as_text(column).str.to_lowercase()
                 found = text.is_in([word.lower() for word in words])
-                if codes:
-                    found |= text.cast(pl.Float64, strict=False).is_in(codes).fill_null(False)
-                column = (
-                    pl.Series(column.name, [meaning]).cast(column.dtype).zip_with(found, column)
-                )
+                found |= text.cast(pl.Float64, strict=False).is_in(codes).fill_null(False)
+            stand_in = pl.Series([meaning], dtype=pl.Int64)
+            if is_mixed(column):
+                stand_in = by_kind(stand_in).select(column.struct.fields).to_struct()
+            replaced = pl.when(found).then(stand_in.cast(column.dtype)).otherwise(column)
+            column = pl.select(replaced.alias(column.name)).to_series()
         return column
 
     def notes(self) -> list[str]:
@@ -82,7 +133,13 @@ class Converter:
         column = self.with_stand_ins(column)
         if column.dtype.is_numeric():
             return (column.cast(pl.Float64).to_numpy(),)
-        text = column.cast(pl.String)
+        if column.dtype == pl.String:
+            return self._from_text(column, argument, parse)
+        typed, text = numbers_and_text(column, argument)
+        columns = self._from_text(text.alias(column.name), argument, parse)
+        return tuple(np.where(np.isnan(typed), values, typed) for values in columns)
+
+    def _from_text(self, text: pl.Series, argument: str, parse: _Parse) -> tuple[Floats, ...]:
         mark = self.options.decimal or self.marks.get(text.name)
         mark = mark or decimal_mark(text.head(1000).str.strip_chars())
         values = _plain_numbers(text, mark)
@@ -93,19 +150,17 @@ class Converter:
             self.marks[text.name] = mark
             return (values,)
 
-        odd = text.filter(is_odd)
-        distinct = odd.unique(maintain_order=True)
-        which = odd.replace_strict(distinct, pl.int_range(len(distinct), eager=True)).to_numpy()
-        mark = self.marks[text.name] = mark or decimal_mark(distinct.str.strip_chars())
-        assumed = None if mark else self._likely_mark(distinct, bool(np.isfinite(values).any()))
+        odd, which = distinct(text.filter(is_odd))
+        mark = self.marks[text.name] = mark or decimal_mark(odd.str.strip_chars())
+        assumed = None if mark else self._likely_mark(odd, bool(np.isfinite(values).any()))
         try:
-            parsed = parse(distinct, mark, assumed)
+            parsed = parse(odd, mark, assumed)
         except CellError as error:
             index = int(is_odd.nonzero()[0][(which == error.index).argmax()])
             raise CellError(_with_advice(error.problem, text[index]), index, argument) from None
-        marked = distinct.str.contains(r"^[^,]*,|^\s*\d+\.\d{3}(\.|\s*$)").arg_true()
+        marked = odd.str.contains(r"^[^,]*,|^\s*\d+\.\d{3}(\.|\s*$)").arg_true()
         if len(marked) and np.isfinite(number := parsed[0][marked[0]]):
-            self.examples.setdefault(text.name, (distinct[marked[0]], float(number)))
+            self.examples.setdefault(text.name, (odd[marked[0]], float(number)))
         columns = tuple(values.copy() for _ in parsed)
         for filled, found in zip(columns, parsed, strict=True):
             filled[is_odd] = found[which]
@@ -122,16 +177,13 @@ class Converter:
         has_commas = odd.str.contains(",", literal=True).any()
         if self.table.separator is None:
             return None if has_commas else "."
-        return (
-            "."
-            if self.table.separator == "," and (has_commas or not beside_whole_numbers)
-            else None
-        )
+        is_point = self.table.separator == "," and (has_commas or not beside_whole_numbers)
+        return "." if is_point else None
 
     @cached_property
     def _mark_elsewhere(self) -> str | None:
-        top = self.table.head.head(1000)
-        marks = {decimal_mark(blank_missing(cells)) for cells in top if cells.dtype == pl.String}
+        texts = map(text_cells, self.table.head.head(1000).get_columns()[:100])
+        marks = {decimal_mark(blank_missing(text)) for text in texts if text is not None}
         marks.discard(None)
         return marks.pop() if len(marks) == 1 else None
 
@@ -145,10 +197,12 @@ def _plain_numbers(text: pl.Series, mark: str | None) -> Floats:
 
 def _with_advice(problem: str, cell: str) -> str:
     cell = cell.strip()
+    word = shlex.quote(cell)
+    if cell.startswith(("<", "≤")):
+        return f"{problem} To take suppressed counts as not observed, give --missing-text={word}"
     if len(cell) > 20 or any(letter.isdigit() for letter in cell):
         return problem
-    quoted = cell if cell in DASHES else repr(cell)
     return (
-        f"{problem} If it means zero, give --zero-text={quoted}; "
-        f"if it means not observed, give --missing-text={quoted}."
+        f"{problem} If it means zero, give --zero-text={word}; "
+        f"if it means not observed, give --missing-text={word}"
     )

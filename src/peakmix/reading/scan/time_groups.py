@@ -1,21 +1,27 @@
-"""From tallied rows of times to a sample for each group and season."""
+"""From tallied rows of times to a sample for each group."""
 
 from dataclasses import replace
 
 from peakmix.data.sample import Sample
 from peakmix.data.times import Keywords, TimeTable
 from peakmix.errors import CellError, InputError
-from peakmix.limits import MAX_GROUPS
 from peakmix.reading.options import Options
-from peakmix.reading.scan import too_many_groups
-from peakmix.reading.select import Key
+from peakmix.reading.scan.select import Key
+from peakmix.reading.scan.tallies import groups_of
+from peakmix.reading.scan.time_rows import (
+    CASES,
+    COVARIATE,
+    EXPOSURE,
+    KEPT,
+    REPEATS,
+    SOURCE,
+    TimeRows,
+)
 from peakmix.reading.table import ROW, cell_error
-from peakmix.reading.tallies import groups_of
-from peakmix.reading.time_rows import CASES, COVARIATE, EXPOSURE, KEPT, REPEATS, SOURCE, TimeRows
 
 
 def time_samples(
-    rows: TimeRows, options: Options, season_at: int | None, refused: dict[Key, InputError]
+    rows: TimeRows, options: Options, refused: dict[Key, InputError]
 ) -> dict[Key, Sample | InputError]:
     """Read the whole column once, so that every group has its spelling, step and window."""
     if not rows.key_names and refused:
@@ -30,23 +36,12 @@ def time_samples(
         try:
             if key in refused:
                 raise refused[key]
-            sample = table.sample(chosen if rows.key_names else None)
+            samples[key] = table.sample(chosen if rows.key_names else None)
         except InputError as refusal:
             if not rows.key_names:
                 raise
-            samples[key if season_at is None else _with_season(key, season_at, "")] = refusal
-            continue
-        if season_at is None:
-            samples[key] = sample
-        else:
-            samples |= {_with_season(key, season_at, n): s for n, s in sample.seasons().items()}
-        if len(samples) > MAX_GROUPS:
-            raise too_many_groups()
+            samples[key] = refusal
     return samples
-
-
-def _with_season(key: Key, position: int, name: str) -> Key:
-    return (*key[:position], name, *key[position:])
 
 
 def _table(rows: TimeRows, options: Options) -> TimeTable:

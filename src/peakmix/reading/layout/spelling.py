@@ -9,6 +9,7 @@ import polars as pl
 from peakmix.parsing.compass import is_direction
 from peakmix.parsing.dates import looks_like_time
 from peakmix.parsing.numbers import MISSING_WORDS
+from peakmix.reading.cells import SHEET_ERROR
 
 DASHES = ("-", "–", "—", "--")
 
@@ -27,6 +28,11 @@ NOTE = (
     r"(?i)^\s*([*†‡©]|#(\s|$)|```|(data )?(sources?|notes?|notas?|fontes?|fuentes?|quellen?"
     r"|anmerkung(en)?|hinweise?|출처|자료|주)\s*[:)])"
 )
+# Unlike a total, these may be names: ALL is a leukaemia.
+EVERYONE = (
+    r"(?i)^((all|both|alle|tous|toutes|todos|todas|ambos|beide|tutti)\b.*"
+    r"|overall|persons|combined|ensemble|national|world|t)$"
+)
 RULE = r"^\s*[-=_*~+:|]{3,}\s*$"
 
 NUMBER = r"^[-+−–]?[.,]?\d[\d.,'’\s]*([eE][-+]?\d+)?$"
@@ -35,6 +41,8 @@ CLASS = (
     r"|\d[\d.,]* *(\+|plus|(or|and) [a-z]+|([-–—~]|to) *\d[\d.,]*))$"
 )
 DEGREES = r"(?i)^[-+−]?[\d.,]+ *(°|º|˚|deg|degrees?)$"
+HALF_DAY = r"(?i)^([ap]\.? ?m\.?|오전|오후|午前|午後|上午|下午)$"
+NUMBERED_WEEK = r"(?i)^(?:k?w|wk|week|woche|sem|semana|semaine|se)[ ._]?(\d\d?)$"
 YEAR = r"^(18|19|20|21)\d\d(\.0)?\*?$"
 
 
@@ -42,7 +50,8 @@ def name_key(name: str) -> str:
     """A header without its letter case, accents, or choice of space, hyphen and underscore."""
     letters = unicodedata.normalize("NFKD", name.casefold())
     plain = "".join(letter for letter in letters if not unicodedata.combining(letter))
-    return unicodedata.normalize("NFC", re.sub(r"[\s_.\-\ufeff]+", " ", plain).strip())
+    words = re.sub(r"^#(?=.)|[\s_.\-\ufeff]+", " ", plain)
+    return unicodedata.normalize("NFC", words.strip())
 
 
 def is_blank(cell: str | None) -> bool:
@@ -54,21 +63,31 @@ def is_blank(cell: str | None) -> bool:
 def has_figures(cell: str) -> bool:
     """Whether a cell is a number, class, date or the like, though perhaps a mistyped one."""
     cell = cell.strip()
+    if re.fullmatch(SHEET_ERROR, cell):
+        return True
     if len(cell) > 60 or not re.search(r"\d", cell):
         return False
     if re.match(r"[-+−–<>≤≥=.,]*\s*\d", cell) and not re.search(r"[^\W\d]{2}", cell):
         return True
     if re.match(CLASS, cell) or re.match(DEGREES, cell):
         return True
-    return bool(re.match(r"\d|[^\W\d_]{3,}[\s.,/-]|W\d", cell)) and looks_like_time(
-        pl.Series([cell])
-    )
+    return bool(re.match(r"\d|[^\W\d_]{3,}[\s.,/-]|W\d", cell)) and is_time(cell)
 
 
 @lru_cache(maxsize=4096)
 def is_value(cell: str) -> bool:
     """Whether a cell has figures, or is a compass point or the name of a month or a day."""
     cell = cell.strip()
-    if re.search(r"\d", cell):
+    if re.search(r"[\d#]", cell):
         return has_figures(cell)
-    return 0 < len(cell) < 30 and (is_direction(cell) or looks_like_time(pl.Series([cell])))
+    return 0 < len(cell) < 30 and (is_direction(cell) or is_time(cell))
+
+
+def is_time(cell: str) -> bool:
+    """Whether a cell is shaped like a date, a week, a month or a clock time. No bare number is."""
+    return len(cell) <= 60 and not cell.isdecimal() and _is_time(re.sub("[0-9]", "1", cell))
+
+
+@lru_cache(maxsize=4096)
+def _is_time(shape: str) -> bool:
+    return looks_like_time(pl.Series([shape]))

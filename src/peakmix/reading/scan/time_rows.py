@@ -7,11 +7,11 @@ import polars as pl
 
 from peakmix.parsing.columns import by_kind, is_mixed, to_series
 from peakmix.parsing.dates import join_parts
-from peakmix.reading.convert import Converter
-from peakmix.reading.plan import Plan
-from peakmix.reading.select import Selection
+from peakmix.reading.columns import Plan
+from peakmix.reading.scan.convert import Converter
+from peakmix.reading.scan.select import Selection
+from peakmix.reading.scan.tallies import amounts
 from peakmix.reading.table import ROW
-from peakmix.reading.tallies import amounts
 
 CASES, EXPOSURE, COVARIATE = "weights", "exposure", "covariate "
 REPEATS, KEPT, SOURCE, _WHOLE = "repeats", "kept", "source", "value"
@@ -48,17 +48,6 @@ class TimeRows:
         covariates: dict[str, pl.Series] | None = None,
     ) -> Self:
         """Events that `where` rules out are kept, as they show when somebody was watching."""
-        if plan.wide:
-            spare = plan.wide.keys()
-            each = []
-            for own_place, number in plan.wide.items():
-                other = min(spare - {own_place})
-                long = rows.with_columns(pl.lit(number).alias(str(other)))
-                own = replace(
-                    plan, wide={}, weights=own_place, parts={**plan.parts, plan.across: other}
-                )
-                each.append(cls.of(long, own, selection, converter, keep_rows, coarse))
-            return replace(each[0], frame=pl.concat(part.frame for part in each))
         others = [cells.alias(COVARIATE + name) for name, cells in (covariates or {}).items()]
         rows = rows.with_columns(*others, selection.keeps().alias(KEPT))
         rows = rows.filter(selection.keeps(plan.placing if plan.weights is None else None))

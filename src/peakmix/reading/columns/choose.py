@@ -1,0 +1,153 @@
+"""The column of values, and the plan as a whole."""
+
+from dataclasses import replace
+from fnmatch import fnmatchcase
+
+from peakmix.data.axis import Kind
+from peakmix.errors import InputError
+from peakmix.reading.columns import names
+from peakmix.reading.columns.plan import Plan, ask
+from peakmix.reading.columns.profile import Profile
+from peakmix.reading.columns.times import find_times, named_parts, with_half_day
+from peakmix.reading.columns.weights import each_once, find_weights, is_frequency_table
+from peakmix.reading.layout import name_key
+from peakmix.reading.layout.spelling import NUMBER
+from peakmix.reading.table import Table
+
+NO_WEIGHTS = "none"
+
+
+def make_plan(profile: Profile, labels: set[int]) -> Plan:
+    """Follow the options, fill in what the table makes plain, and refuse to guess the rest.
+
+    `labels` are the columns by which the user groups or picks rows.
+    """
+    table, options = profile.table, profile.options
+    unweighted = options.weights == NO_WEIGHTS and not table.matches(NO_WEIGHTS)
+    are_errors = str(options.target).strip() == "0" and not table.matches("0")
+    no_column = {"weights": unweighted, "exposure": False, "target": are_errors}
+    given = {
+        name: table.find(option, name)
+        for name in no_column
+        if (option := getattr(options, name)) is not None and not no_column[name]
+    }
+    nontargets = [p for name in table.listed(options.nontargets) for p in _starred(table, name)]
+    covariates = {name: table.find(name, "covariates") for name in table.listed(options.covariates)}
+    taken = {*given.values(), *nontargets, *covariates.values()}
+    kind = options.stated_kind()
+    if options.column is not None:
+        plan = _named(profile, kind)
+    else:
+        plan = (kind in (None, "times") and find_times(profile, taken, labels)) or _plain(
+            profile, kind, taken, labels
+        )
+    plan = replace(
+        with_half_day(profile, plan),
+        weights=given.get("weights", plan.weights),
+        exposure=given.get("exposure"),
+        target=given.get("target"),
+        are_errors=are_errors,
+        nontargets=tuple(nontargets),
+        covariates=covariates,
+    )
+    options.check_for(plan.kind)
+    if len(set(plan.places)) < len(plan.places):
+        twice = next(place for place in plan.places if plan.places.count(place) > 1)
+        raise InputError(f"Column {table.shown([twice])} is given for two different uses.")
+    if plan.cases or unweighted:
+        return plan
+    return replace(plan, weights=find_weights(profile, plan, taken, labels))
+
+
+def _starred(table: Table, name: str) -> list[int]:
+    """The columns that a name such as "non_target_*" means."""
+    if "*" in name and not table.matches(name):
+        start, star, end = name.partition("*")
+        pattern = f"{name_key(start)}{star}{name_key(end)}"
+        if found := [p for p, h in enumerate(table.headers) if fnmatchcase(name_key(h), pattern)]:
+            return found
+    return [table.find(name, "nontargets")]
+
+
+def _named(profile: Profile, kind: Kind | None) -> Plan:
+    table = profile.table
+    listed = table.listed(profile.options.column)
+    if len(listed) == 1 and (table.matches(listed[0]) or "=" not in listed[0]):
+        return _one_column(profile, table.find(listed[0], "column"), kind)
+    if kind not in (None, "times"):
+        raise InputError(f"--column names several columns, but {kind} come from one.")
+    return named_parts(profile, listed)
+
+
+def _one_column(profile: Profile, place: int, kind: Kind | None) -> Plan:
+    content, part = profile.contents[place], profile.parts[place]
+    if content == "times" and kind == "angles" and profile.options.unit == "hours":
+        kind = "times"
+    if kind in (None, "times") and content == "numbers" and part in ("month", "week", "hour"):
+        return Plan("times", parts={part: place})
+    plain: dict[str, Kind] = {"times": "times", "directions": "angles", "classes": "counts"}
+    kind = kind or plain.get(content)
+    column = f"Column {profile.table.shown([place])} of {profile.table.source}"
+    if kind is None and content == "empty":
+        raise InputError(f"{column} is empty: there are no data.")
+    if kind is None and content != "numbers":
+        raise InputError(
+            f"{column} holds text such as {profile.cells(place)[0][:60]!r}, "
+            "which is not a number, a time or a compass point."
+        )
+    if kind is None:
+        counts = "" if profile.options.expect == "cycle" else "--counts for counts; "
+        raise InputError(
+            f"{column} holds plain numbers. Say what they are: {counts}--unit degrees, radians or "
+            "hours, or --period, for angles; or --cycle day for fractions of a day."
+        )
+    return Plan(kind, place)
+
+
+def _plain(profile: Profile, kind: Kind | None, taken: set[int], labels: set[int]) -> Plan:
+    table, options = profile.table, profile.options
+    if len(table.headers) == 1 and not taken:
+        return _one_column(profile, 0, kind)
+    held = [p for p in profile.holding("numbers", "classes", "directions") if p not in taken]
+    held = [p for p in held if p not in labels] or held
+    compass = [p for p in profile.holding("directions") if profile.share(p, NUMBER) < 0.5]
+    if kind == "counts":
+        held = [p for p in held if p not in compass]
+    elif kind is None:
+        held = [p for p in held if p in compass] or held
+    elif options.unit == "hours" and not compass:
+        held = [p for p in profile.holding("times") if p not in taken] or held
+    if not held:
+        raise InputError(
+            f"{table.source} has no column of {kind or 'counts, angles or times'} among "
+            f"{table.shown(list(range(len(table.headers))))}. Name one with --column."
+        )
+    free = [p for p in held if not _names_rows(profile, p, kind)]
+    free = [p for p in free if not profile.says(p, names.FREQUENCY)]
+    if options.target is not None:
+        free = [p for p in free if profile.says(p, r"(resp|err).*")] or free
+    if len(free) == 2 and options.weights is None and is_frequency_table(profile, kind, *free):
+        return replace(_one_column(profile, free[0], kind), weights=free[1])
+    is_table = options.weights is not None or any(profile.says(p, names.FREQUENCY) for p in held)
+    if len(free) == 1 and (is_table or len(held) == 1 or not profile.numbers_the_rows(free[0])):
+        return _one_column(profile, free[0], kind)
+    raise _ask_for_values(profile, free if len(free) > 1 else held)
+
+
+def _names_rows(profile: Profile, place: int, kind: Kind | None) -> bool:
+    """Whether a column names or dates the rows, as "day" does and "days" does not."""
+    part = profile.parts[place]
+    is_date = part == "year" or (part and kind == "counts" and not profile.says(place, ".*s"))
+    is_number = profile.says(place, "no") and profile.numbers_the_rows(place)
+    return bool(is_date or is_number or profile.is_identifier(place))
+
+
+def _ask_for_values(profile: Profile, places: list[int]) -> InputError:
+    table = profile.table
+    choices = [f"--column {table.pasted(place)}" for place in places]
+    if len(places) == 2 and profile.options.weights is None and each_once(profile, places[0]):
+        choices = [
+            f"{choices[1]} --weights none (each row is one value)",
+            f"{choices[0]} --weights {table.pasted(places[1])} (a table of frequencies)",
+        ]
+    return ask(table, "it is not clear which column holds the values", choices)

@@ -1,0 +1,41 @@
+"""What a header says of its column."""
+
+import re
+
+from peakmix.reading.layout import name_key
+
+FREQUENCY = (
+    r"freq|frequency|frequencies|frequence|frequencia|frecuencia|haufigkeit|weights|빈도|도수"
+)
+# The cases, whatever stands beside them.
+CASES = (
+    r"((new|confirmed|reported|daily|weekly|monthly|number of|no of|num|n) )?cases|(case )?counts?"
+    r"|falle|fallzahl|casos|cas|casi|환자수|발생수|病例数|случаи"
+)
+# The cases, if nothing else could be.
+TALLY = (
+    rf"{FREQUENCY}|{CASES}|n|total|value|events|observed|anzahl|obitos|nombre|effectifs?|aantal"
+    r"|건수|件数|(.+ )?(cases|deaths)( .+)?"
+)
+# A number of things, which may be the cases or may describe each case.
+AMOUNT = rf"{TALLY}|no|number|weight|abundance|quantity|(number of|no of|num|n) .+|.+counts?"
+PLURAL = r".+[^sui]s"
+IDENTIFIER = (
+    r"#|(.+ )?(id|code)|id .+|index|idx|row|unnamed: \d+|nr|obs|observation|serial|번호|연번"
+    r"|(trial|subject|participant|patient|case|individual|animal|sample|site|plot|quadrat|station"
+    r"|record|row|zone|district|region|county|camera|block|session|fips|zip)( (no|nr|num|number))?"
+)
+# These measure something, so they do not count cases.
+MEASURE = (
+    r"(.+ )?(age|alter|edad|idade|나이|sex|pop|population|lat|latitude|lon|long|longitude|elevation"
+    r"|temp\w*|humidity|pressure\w*|speed\w*|dir|direction|degrees|length|height|mass|depth"
+    r"|distance|duration|years|months|weeks|days|hours|minutes|seconds)( .+)?"
+)
+SPEED = r".*(speed|spd|geschwindigkeit|vitesse|velocidad|풍속|風速).*|(.+ )?(ws|vel|ff|sknt)( .+)?"
+WIND = r".*(wind|vent|풍향|風向).*|wd|wdir|drct"
+
+
+def says(header: str, pattern: str) -> bool:
+    """Whether a header's words, without any unit in brackets, are these."""
+    words = re.sub(r"(?<=[a-z])(?=[A-Z])|(?<=.)[(\[].*", " ", header[:200])
+    return bool(re.fullmatch(pattern, name_key(words)))

@@ -1,0 +1,136 @@
+"""What each column of a table seems to hold, judged by most of its top cells and never by one."""
+
+import re
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Literal
+
+import numpy as np
+import polars as pl
+
+from peakmix.arrays import Floats
+from peakmix.parsing.compass import is_direction
+from peakmix.parsing.dates import looks_like_time, part_named
+from peakmix.reading.cells import SHEET_ERROR, as_text, rough_numbers
+from peakmix.reading.columns import names
+from peakmix.reading.layout.spelling import (
+    CLASS,
+    DEGREES,
+    HALF_DAY,
+    NOTE,
+    NUMBER,
+    STATISTIC,
+    is_blank,
+    is_time,
+)
+from peakmix.reading.options import Options
+from peakmix.reading.table import Table
+
+Content = Literal["empty", "numbers", "classes", "directions", "times", "halves", "text"]
+
+_TOP_ROWS = 2000
+_DOTTED_DATE = r"\d\d?\.\d\d?\.\d|\d{4}\.\d\d?\."
+
+
+@dataclass(frozen=True, eq=False)
+class Profile:
+    """`wanted` are the rows of the table's first block that `where` keeps."""
+
+    table: Table
+    options: Options
+    wanted: pl.DataFrame
+    _cells: dict[int, list[str]] = field(default_factory=dict)
+
+    @cached_property
+    def top(self) -> pl.DataFrame:
+        """The first of those rows, without totals or notes."""
+        top = (self.wanted if self.wanted.height else self.table.head).head(_TOP_ROWS)
+        label = as_text(top["0"])
+        data = top.filter(~label.str.contains(STATISTIC) & ~label.str.contains(NOTE))
+        return data if data.height else top
+
+    @cached_property
+    def contents(self) -> list[Content]:
+        """What most of each column's cells are."""
+        return [self._content(place) for place in range(len(self.table.headers))]
+
+    @cached_property
+    def parts(self) -> list[str | None]:
+        """The part of a time that each header names, if any."""
+        return [part_named(header) if header else None for header in self.table.headers]
+
+    def holding(self, *contents: Content) -> list[int]:
+        """The columns that hold any of these."""
+        return [place for place, content in enumerate(self.contents) if content in contents]
+
+    def says(self, place: int, pattern: str) -> bool:
+        """Whether a column's header is one of the `names`."""
+        return names.says(self.table.headers[place], pattern)
+
+    def cells(self, place: int) -> list[str]:
+        """A column's cells that hold something, as text."""
+        if place not in self._cells:
+            words = {word.lower() for word in (*self.options.missing_text, *self.options.zero_text)}
+            column = as_text(self.top[str(place)]).to_list()
+            self._cells[place] = [c for c in column if not is_blank(c) and c.lower() not in words]
+        return self._cells[place]
+
+    def share(self, place: int, pattern: str) -> float:
+        """The share of a column's cells that match."""
+        return _share(pattern, _spread(self.cells(place)))
+
+    def numbers(self, place: int) -> Floats:
+        """A column's plain numbers, with NaN for its other cells."""
+        return rough_numbers(self.top[str(place)]).to_numpy()
+
+    def could_count(self, place: int) -> bool:
+        """Whether most of a column's numbers are whole, and not negative."""
+        whole = self.share(place, r"\d+([., '’\s]\d{3})*([.,]0+)?$|\d([.,]\d+)?[eE]\+?\d+$")
+        return whole >= 0.75 * self.share(place, NUMBER)
+
+    def is_identifier(self, place: int) -> bool:
+        """Whether a header, or the lack of one, shows that a column only names or notes rows."""
+        if self.table.headers[place] or not any(self.table.headers):
+            return self.says(place, names.IDENTIFIER)
+        return place == 0 or 2 * len(self.cells(place)) < self.top.height
+
+    def numbers_the_rows(self, place: int) -> bool:
+        """Whether a column goes up one at a time, but for rows that were deleted or sorted."""
+        numbers = self.numbers(place)
+        steps = np.diff(np.sort(numbers[~np.isnan(numbers)]))
+        return len(steps) >= 4 and (steps == 1).mean() >= 0.6 and (steps == 0).mean() <= 0.02
+
+    def _content(self, place: int) -> Content:
+        column, cells = self.top[str(place)], _spread(self.cells(place))
+        if not cells:
+            return "empty"
+        if column.dtype == pl.Duration:
+            return "times" if (column.dt.total_hours() <= 24).all() else "text"
+        if column.dtype.is_temporal():
+            return "times"
+        others = [cell for cell in cells if not re.match(NUMBER, cell)]
+        if 2 * len(others) >= len(cells) or _share(_DOTTED_DATE, cells) >= 0.6:
+            if _share(HALF_DAY, cells) >= 0.6:
+                return "halves"
+            few = cells[:: len(cells) // 9 + 1]
+            if 2 * sum(map(is_time, few)) > len(few):
+                return "classes" if _share(r"\d{1,3} *[-–] *\d{1,3}$", cells) >= 0.6 else "times"
+        could_be_dates = _share(r"(19|20)\d{4}(\d\d)?$", cells) >= 0.9
+        is_otherwise = could_be_dates and self.says(place, f"{names.AMOUNT}|{names.IDENTIFIER}")
+        if could_be_dates and not is_otherwise and looks_like_time(pl.Series(cells)):
+            return "times"
+        directions = [cell for cell in others if re.match(DEGREES, cell) or is_direction(cell)]
+        classes = [cell for cell in others if re.match(CLASS, cell)]
+        errors = [cell for cell in others if re.match(SHEET_ERROR, cell)]
+        if 2 * (len(others) - len(directions) - len(classes) - len(errors)) > len(cells):
+            return "text"
+        return "directions" if directions else "classes" if classes else "numbers"
+
+
+def _spread(cells: list[str]) -> list[str]:
+    return cells[:40] + cells[40 :: len(cells) // 40 + 1] + cells[40:][-5:]
+
+
+def _share(pattern: str, cells: list[str]) -> float:
+    matches = re.compile(pattern).match
+    return sum(bool(matches(cell)) for cell in cells) / max(len(cells), 1)

@@ -1,0 +1,173 @@
+"""The columns that hold a time: one, several for its parts, or the headers of a wide table."""
+
+import re
+from dataclasses import replace
+
+from peakmix.errors import InputError
+from peakmix.parsing.dates import month_numbers
+from peakmix.reading.columns.plan import Plan, ask
+from peakmix.reading.columns.profile import Profile
+from peakmix.reading.layout.spelling import NUMBER, NUMBERED_WEEK, TOTAL, YEAR, is_time
+
+PARTS = ("year", "month", "week", "day", "date", "hour", "minute", "second", "time", "half")
+
+_LEAST_ACROSS = 4
+
+
+def named_parts(profile: Profile, listed: list[str]) -> Plan:
+    """The plan for a time whose parts the user named."""
+    table = profile.table
+    if len(listed) >= 12 and (wide := _wide(profile)):
+        return wide
+    parts: dict[str, int] = {}
+    for name in listed:
+        stated, _, header = ("", "", name) if table.matches(name) else name.rpartition("=")
+        place = table.find(header, "column")
+        part = stated.strip().lower() or _part_of(profile, place)
+        if part not in PARTS or part in parts:
+            raise InputError(
+                f"It is not clear which part of a time {name!r} is. Write it as in "
+                f"--column year=Jahr,week=KW, with each of these at most once: {', '.join(PARTS)}."
+            )
+        parts[part] = place
+    return Plan("times", parts=parts)
+
+
+def find_times(profile: Profile, taken: set[int], labels: set[int]) -> Plan | None:
+    """The plan for the table's times, if it has any."""
+    options = profile.options
+    if options.weights is None and options.exposure is None and (wide := _wide(profile)):
+        return wide
+    timed = [p for p in profile.holding("times") if p not in taken]
+    timed = [p for p in timed if p not in labels] or timed
+    parts: dict[str, int] = {}
+    for place in profile.holding("numbers", "times"):
+        # A year is needed to place a week, even if it is a covariate too.
+        if (part := profile.parts[place]) and (place not in taken or part == "year"):
+            if part in parts:
+                raise _ask(profile, [parts[part], place])
+            parts[part] = place
+
+    def joined(*names: str) -> Plan:
+        return Plan("times", parts={name: parts[name] for name in names if name in parts})
+
+    clock = (
+        ("time",) if "time" in parts else ("hour", "minute", "second") if "hour" in parts else ()
+    )
+    by_day = options.cycle in ("day", "week")
+    if "date" in parts and clock and set(timed) <= set(parts.values()):
+        return joined("date", *clock) if by_day else Plan("times", parts["date"])
+    if len(timed) > 1 and (
+        parts.get("date") not in timed or None in map(profile.parts.__getitem__, timed)
+    ):
+        raise _ask(profile, timed)
+    if timed:
+        place = parts["date"] if len(timed) > 1 else timed[0]
+        if profile.share(place, r"..+\d") > 0.5 and profile.share(place, NUMBERED_WEEK) < 0.5:
+            return Plan("times", place)
+        part = "week" if profile.share(place, NUMBERED_WEEK) >= 0.5 else "month"
+        if options.cycle == "day" or parts.get("time") == place:
+            return Plan("times", place)
+        parts.setdefault(part if "year" in parts or "day" not in parts else "day", place)
+        if "year" not in parts:
+            return _years_across(profile, {part: place}) or Plan("times", place)
+    if "month" in parts and ("day" in parts or "week" not in parts):
+        plan = joined("year", "month", "day", *(clock if by_day else ()))
+    elif "week" in parts:
+        plan = joined("year", "week")
+    else:
+        return joined(*clock) if "hour" in clock else None
+    return plan if "year" in parts else _years_across(profile, plan.parts) or plan
+
+
+def with_half_day(profile: Profile, plan: Plan) -> Plan:
+    """The plan with the column that says AM or PM, if its clock times need one."""
+    parts = plan.parts if plan.value is None else {"time": plan.value}
+    clock = parts.get("time", parts.get("hour"))
+    if plan.kind != "times" or clock is None or "half" in parts or not profile.holding("halves"):
+        return plan
+    if profile.share(clock, r"(.*[ T])?(0?\d|1[0-2])(:[\d:.]+)?$") < 0.9:
+        return plan
+    halves = profile.holding("halves")
+    return replace(
+        plan, value=None, parts={**parts, "half": min(halves, key=lambda p: abs(p - clock - 0.5))}
+    )
+
+
+def _part_of(profile: Profile, place: int) -> str | None:
+    return "half" if profile.contents[place] == "halves" else profile.parts[place]
+
+
+def _ask(profile: Profile, places: list[int]) -> InputError:
+    choices = [f"--column {profile.table.pasted(place)}" for place in places]
+    return ask(profile.table, "several columns hold times", choices)
+
+
+def _years_across(profile: Profile, parts: dict[str, int]) -> Plan | None:
+    headers = profile.table.headers
+    years = {p: headers[p][:4] for p in profile.holding("numbers") if re.match(YEAR, headers[p])}
+    if len(years) < 2 or profile.options.weights is not None:
+        return None
+    return Plan("times", parts=parts, wide=years, across="year")
+
+
+def _wide(profile: Profile) -> Plan | None:
+    """The plan for a table that has a column for each month, week or date."""
+    table = profile.table
+    headers = {
+        place: header
+        for place, header in enumerate(table.headers)
+        if header and not re.match(TOTAL, header) and profile.contents[place] != "times"
+    }
+    dated = {p: h for p, h in headers.items() if re.search(r"\d.*\d.*\d", h) and is_time(h)}
+    dated = {p: h for p, h in dated.items() if not re.match(NUMBER, h) or h.count(".") > 1}
+    if len(dated) >= _LEAST_ACROSS:
+        return Plan("times", wide=dated)
+    across, numbers = _numbered_across(headers)
+    if not numbers:
+        return None
+    if years := _years_above(profile, list(numbers)):
+        mark = "W" * (across == "week")
+        return Plan("times", wide={p: f"{years[p]}-{mark}{n:02d}" for p, n in numbers.items()})
+    beside = [
+        place
+        for place in range(len(table.headers))
+        if place not in numbers and profile.share(place, YEAR) >= 0.6
+        if profile.parts[place] == "year" or place < min(numbers)
+    ]
+    beside.sort(key=lambda place: profile.parts[place] != "year")
+    if beside and list(numbers.values()) != sorted(set(numbers.values())):
+        raise InputError(
+            f"The {across}s of {table.source} do not run in order from New Year, so it is not "
+            f"clear which year each lies in. Give it a row for each {across}, beside its year."
+        )
+    wide = {place: str(number) for place, number in numbers.items()}
+    return Plan("times", parts={"year": beside[0]} if beside else {}, wide=wide, across=across)
+
+
+def _numbered_across(headers: dict[int, str]) -> tuple[str, dict[int, int]]:
+    """Whether the headers name months or weeks, and the number of each."""
+    bare = {p: int(h) for p, h in headers.items() if re.fullmatch("[0-9]{1,2}", h)}
+    if len(bare) in (12, 52, 53) and list(bare.values()) == list(range(1, len(bare) + 1)):
+        return "month" if len(bare) == 12 else "week", bare
+    weeks = {p: int(m[1]) for p, h in headers.items() if (m := re.match(NUMBERED_WEEK, h))}
+    if len(weeks) >= 12:
+        return "week", weeks
+    # A short name can be a month in one language and something else in another.
+    places = [place for place, header in headers.items() if len(header) < 20]
+    for start in range(min(len(places) - 11, 30)):
+        twelve = [headers[place] for place in places[start : start + 12]]
+        if months := month_numbers(twelve):
+            by_name = dict(zip(twelve, months, strict=True))
+            return "month", {
+                p: by_name[headers[p]] for p in places[start:] if headers[p] in by_name
+            }
+    return "", {}
+
+
+def _years_above(profile: Profile, places: list[int]) -> dict[int, str]:
+    """Each column's year, if a row of the header gives one wherever it changes."""
+    for row in profile.table.other_headers:
+        if re.match(YEAR, year := row[places[0]]):
+            return {place: (year := row[place][:4] or year) for place in places}
+    return {}

@@ -1,0 +1,6 @@
+"""Where a table lies among its titles, and what its cells and headers look like."""
+
+from peakmix.reading.layout.header import N_TOP_ROWS, Layout, find_layout
+from peakmix.reading.layout.spelling import name_key
+
+__all__ = ["N_TOP_ROWS", "Layout", "find_layout", "name_key"]

@@ -1,0 +1,126 @@
+"""A batch of rows as a tally of counts or angles for each group."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from peakmix.arrays import Floats, Ints
+from peakmix.data.angles import AngleTable, Scale
+from peakmix.data.counts import CountTable
+from peakmix.errors import CellError
+from peakmix.parsing.compass import AngleColumn
+from peakmix.reading.scan.convert import Converter, naming_cells
+from peakmix.reading.scan.rows import Rows
+from peakmix.reading.scan.select import Key
+
+Tally = CountTable | AngleTable
+
+_Chosen = Ints | slice
+_Tallier = Callable[[_Chosen, dict[str, pl.Series]], Tally]
+
+
+def tally_groups(
+    batch: pl.DataFrame, rows: Rows, key_names: list[str], keep_rows: bool
+) -> dict[Key, Tally]:
+    """Convert each column once, then tally each group's part of it."""
+    plan = rows.plan
+    weights = amounts(batch, plan.weights, rows.converter, "weights")
+    tally = (_count_tallier if plan.kind == "counts" else _angle_tallier)(batch, rows, weights)
+    others, tallies = covariates(batch, rows), {}
+    for key, chosen in groups_of(batch, key_names):
+        try:
+            found = tally(chosen, {name: cells[chosen] for name, cells in others.items()})
+        except CellError as error:
+            place = plan.exposure if error.argument == "exposure" else plan.value
+            with naming_cells(rows.table, batch[chosen], place or 0):
+                raise
+        tallies[key] = found if keep_rows else replace(found, rows=None)
+    return tallies
+
+
+def groups_of(rows: pl.DataFrame, key_names: list[str]) -> Iterator[tuple[Key, _Chosen]]:
+    """Each group's key, and the places of its rows in order."""
+    if not key_names:
+        yield (), slice(None)
+        return
+    groups = rows.select(key_names).with_row_index().group_by(key_names, maintain_order=True).all()
+    places = groups["index"].explode().to_numpy()
+    end = 0
+    for key, size in zip(groups.select(key_names).rows(), groups["index"].list.len(), strict=True):
+        end += size
+        yield key, places[end - size : end]
+
+
+def amounts(
+    rows: pl.DataFrame, place: int | None, converter: Converter, argument: str
+) -> Floats | None:
+    """A column of weights or exposures, if there is one."""
+    if place is None:
+        return None
+    with naming_cells(converter.table, rows, place):
+        return converter.amounts(rows[str(place)], argument)
+
+
+def covariates(
+    batch: pl.DataFrame, rows: Rows, keeps: pl.Expr | None = None
+) -> dict[str, pl.Series]:
+    """Each covariate, as numbers or as labels. It is null in the rows that are not kept."""
+    columns = {}
+    for name, place in rows.plan.covariates.items():
+        cells = batch[str(place)]
+        if keeps is not None and rows.selection.conditions:
+            cells = batch.select(pl.when(keeps).then(cells)).to_series()
+        with naming_cells(rows.table, batch, place):
+            columns[name] = rows.converter.covariate(cells, rows.profile.is_identifier(place))
+    return columns
+
+
+def _part(column: Any, chosen: _Chosen) -> Any:
+    return None if column is None else column[chosen]
+
+
+def _count_tallier(batch: pl.DataFrame, rows: Rows, weights: Floats | None) -> _Tallier:
+    (place,) = rows.plan.placing
+    with naming_cells(rows.table, batch, place):
+        first, last = rows.converter.counts(batch[str(place)])
+    exposure = amounts(batch, rows.plan.exposure, rows.converter, "exposure")
+    if exposure is not None:
+        rows.account.unexposed += int(np.count_nonzero(exposure == 0))
+
+    def tally(chosen: _Chosen, others: dict[str, pl.Series]) -> Tally:
+        lower = first[chosen]
+        upper = lower if last is first else last[chosen]
+        return CountTable.of(lower, upper, _part(weights, chosen), _part(exposure, chosen), others)
+
+    return tally
+
+
+def _angle_tallier(batch: pl.DataFrame, rows: Rows, weights: Floats | None) -> _Tallier:
+    plan, options = rows.plan, rows.converter.options
+    in_degrees = rows.profile.contents[plan.placing[0]] == "directions"
+    scale = Scale.of(options.unit, options.period, options.axial, in_degrees)
+
+    def column(place: int, argument: str) -> AngleColumn:
+        with naming_cells(rows.table, batch, place):
+            angles = rows.converter.angles(batch[str(place)], argument)
+            return AngleColumn(scale.checked(angles, argument)[0], compass=angles.compass)
+
+    values = column(plan.placing[0], "values")
+    target = None if plan.target is None else column(plan.target, "target").values
+    target = np.zeros(batch.height) if plan.are_errors else target
+    nontargets = [column(place, "nontargets").values for place in plan.nontargets]
+
+    def tally(chosen: _Chosen, others: dict[str, pl.Series]) -> Tally:
+        return AngleTable.of(
+            replace(values, values=values.values[chosen]),
+            _part(weights, chosen),
+            scale,
+            _part(target, chosen),
+            [other[chosen] for other in nontargets] or None,
+            others,
+        )
+
+    return tally

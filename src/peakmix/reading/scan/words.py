@@ -1,0 +1,68 @@
+"""What was read and assumed, in words."""
+
+from typing import Any
+
+from peakmix.data.sample import Sample
+from peakmix.reading.options import Options
+from peakmix.reading.scan.scan import Scan
+
+_MOST_FILE_NOTES = 8
+_STEPS = {"month": "months", "week": "weeks", "day": "dates", "hour": "hours"}
+
+
+def source_line(whole: Scan, options: Options, samples: list[Any]) -> str:
+    """The file, the columns, the cases and the span, in one sentence for all of the groups."""
+    if not samples:
+        return ""
+    origin = whole.sources[0] if len(whole.sources) == 1 else f"{len(whole.sources):,} files"
+    if options.where:
+        origin += f" where {', '.join(map(str, options.where))}"
+    columns, axis = dict(whole.columns), samples[0].axis
+    values, weights = columns.pop("values"), columns.pop("weights", None)
+    n = f"{sum(sample.n for sample in samples):,.12g}"
+    if axis.kind == "times":
+        step = str(samples[0].reading.step)
+        cases = f"from {weights}" if weights else "(one for each row)"
+        name = "days" if (step, axis.cycle) == ("day", "week") else _STEPS.get(step, "times")
+        pieces = [f"{name} from {values}", f"{n} case{'s' * (n != '1')} {cases}"]
+    else:
+        name = "errors" if axis.about_target else axis.kind
+        unit = _range(samples) if axis.kind == "counts" else f" in {axis.unit}" * bool(axis.unit)
+        pieces = [f"{n} {name[:-1] if n == '1' else name}{unit} from {values}"]
+        pieces += [f"frequencies from {weights}"] if weights else []
+    pieces += [f"{use} from {shown}" for use, shown in columns.items()]
+    pieces += [_dates(samples)] if axis.kind == "times" else []
+    return f"Read {origin}: {', '.join(filter(None, pieces))}."
+
+
+def file_notes(whole: Scan, options: Options, samples: list[Sample]) -> list[str]:
+    """What became of the rows, and what was assumed of the files."""
+    notes = whole.account.notes(sum(sample.skipped for sample in samples))
+    notes += whole.notes[:_MOST_FILE_NOTES]
+    if more := whole.notes[_MOST_FILE_NOTES:]:
+        notes.append(f"There are {len(more):,} more such notes, which reading a file alone shows.")
+    for words, meaning in ((options.missing_text, "missing"), (options.zero_text, "zero")):
+        if words:
+            notes.append(f"Cells of {', '.join(map(repr, words))} were taken as {meaning}.")
+    if whole.time_rows is not None and whole.time_rows.coarse:
+        notes.append("There are so many distinct times that they were rounded down.")
+    return notes
+
+
+def _range(samples: list[Any]) -> str:
+    low = min(sample.cells.first.min() for sample in samples)
+    high = max(sample.cells.last.max() for sample in samples)
+    upper = " or more" if high == float("inf") else f" to {high:,.0f}" * bool(high > low)
+    return f" of {low:,.0f}{upper}"
+
+
+def _dates(samples: list[Any]) -> str:
+    if samples[0].window is None:
+        return ""
+    # A week that starts in the last days of December belongs to the new year.
+    windows = [[str(end)[:10] for end in sample.window] for sample in samples]
+    first, last = min(start for start, _ in windows), max(end for _, end in windows)
+    years = int(first[:4]) + (first[5:] >= "12-29"), int(last[:4]) - (last[5:] <= "01-03")
+    if years[1] - years[0] >= 2:
+        return f"{years[0]} to {years[1]}"
+    return first if first == last else f"{first} to {last}"
