@@ -1,15 +1,15 @@
 """The column that says how many cases a row holds."""
 
 from collections import Counter
-from typing import Any
 
 import numpy as np
 import polars as pl
 
 from peakmix.arrays import Floats
 from peakmix.data.axis import Kind
+from peakmix.data.times import Keywords
 from peakmix.errors import CellError, InputError
-from peakmix.parsing.dates import Style, join_parts, read_stamps
+from peakmix.parsing.dates import join_parts, read_stamps
 from peakmix.reading.cells import as_text, narrowed
 from peakmix.reading.columns import names
 from peakmix.reading.columns.plan import Plan, ask
@@ -171,13 +171,13 @@ def _is_series(profile: Profile, plan: Plan, times: list[tuple[str, ...]]) -> bo
     repeats = Counter(times)
     if len(repeats) < 5 or max(Counter(repeats.values()).values()) < 0.9 * len(repeats):
         return False
-    options: Any = profile.options
+    style = Keywords.of(vars(profile.options))
     rows = profile.top.filter(as_text(profile.top[str(plan.placing[0])]) != "")
     for _ in range(5):
         cells = {part: narrowed(rows[str(place)]) for part, place in plan.parts.items()}
         column = join_parts(cells) if cells else narrowed(rows[str(plan.value)])
         try:
-            stamps = read_stamps(column, Style(options.cycle, options.date_order, options.weeks))
+            stamps = read_stamps(column, style)
         except CellError as error:
             rows = rows.filter(pl.int_range(rows.height, eager=True) != error.index)
         except InputError:
