@@ -117,3 +117,36 @@ def test_any_cells_give_finite_cells_or_a_refusal(cells):
         except InputError:
             continue
         assert np.isfinite(result).all()
+
+
+def mixed(*cells):
+    """A workbook's column, as the reader hands it over."""
+    schema = {"number": pl.Float64, "time": pl.Datetime("us"), "text": pl.String}
+    kinds = (float, dt.datetime, str)
+    rows = [[cell if isinstance(cell, kind) else None for kind in kinds] for cell in cells]
+    return pl.DataFrame(rows, schema, orient="row").to_struct()
+
+
+def test_numbers_beside_text_keep_their_value():
+    assert_array_equal(to_floats(mixed(1.125, "2,5", None)), [1.125, 2.5, np.nan])
+    assert counts(mixed(2.0, "3+")).cells.last.tolist() == [2, np.inf]
+    assert np.degrees(angles(mixed(22.5, "E")).cells.centre) == pytest.approx([22.5, 90])
+
+
+@pytest.mark.parametrize("cell", [dt.datetime(2024, 1, 2), "2-Jan", "2024-01-02"])
+def test_a_class_that_became_a_date_is_named(cell):
+    with pytest.raises(CellError, match=r"values\[1\].* is a date.*class such as 1-2"):
+        counts(mixed(0.0, cell, "6+"))
+
+
+def test_a_duration_is_not_a_number():
+    with pytest.raises(CellError, match="duration"):
+        counts(pd.to_timedelta([3, 4], "D"))
+
+
+def test_rounding_noise_is_not_a_fraction():
+    data = counts([7.000000000000001, 0.1 + 0.2 - 0.3], [(1.1 - 1) * 10, 1e-15])
+    assert (data.cells.first.tolist(), data.cells.weights.tolist()) == ([0, 7], [1e-15, 1])
+    for value in (7.000001, 1e11 + 0.05):
+        with pytest.raises(CellError, match="whole"):
+            counts([value])

@@ -32,6 +32,11 @@ def of_spans(start: Times, end: Times, cycle: Cycle) -> tuple[Floats, Floats]:
     return in_radians(*fold(start, end, cycle))
 
 
+def cells_of(start: Times, end: Times, weights: Floats, cycle: Cycle) -> CycleCells:
+    """The cells of spans of time."""
+    return merged_cells(*of_spans(start, end, cycle), weights)
+
+
 def merged_cells(
     centre: Floats, width: Floats, weights: Floats, watched: Watched | None = None
 ) -> CycleCells:

@@ -80,7 +80,7 @@ class CountTable:
 
         lower = _whole(first)
         upper = lower if last is first else _whole(last, may_be_open=True)
-        missing = np.isnan(lower) if weights is None else np.isnan(lower + weights)
+        missing = np.isnan(lower) | (weights is not None and np.isnan(weights))
         if exposure is not None:
             impossible = (exposure == 0) & (lower > 0) & (True if weights is None else weights > 0)
             refuse_first(impossible, lower, "the exposure is 0, but the count is {}.", "exposure")
@@ -93,7 +93,7 @@ class CountTable:
             rows = CountCells(
                 np.where(missing, np.nan, lower),
                 np.where(missing, np.nan, upper),
-                np.ones(n_rows) if weights is None else weights,
+                np.ones(n_rows) if weights is None else weights.copy(),
                 None if exposure is None else np.where(missing, np.nan, exposure),
             )
         return cls(cells, int(missing.sum()), rows, columns)
@@ -188,7 +188,7 @@ def _whole(column: NDArray[Any], may_be_open: bool = False) -> Floats:
     if may_be_open:
         too_large &= values != np.inf
     refuse_first(too_large, values, f"{{}} is beyond the largest count, {MAX_COUNT:.0e}.", "values")
-    if column.dtype.kind == "f":
+    if column.dtype.kind == "f" and (np.floor(values) < values).any():
         values = without_noise(values, near_zero=1e-12)
         problem = "{} is not a whole number. For a rate, give the count and its exposure."
         refuse_first(np.floor(values) < values, values, problem, "values")

@@ -33,7 +33,8 @@ def to_numeric(column: Any, argument: str = "values") -> NDArray[Any] | None:
     if _is_polars(column):
         if not column.dtype.is_numeric():
             return None
-        return np.asarray(column.cast(float) if column.dtype.is_decimal() else column)
+        is_wide = column.dtype.is_decimal() or str(column.dtype).endswith("128")
+        return np.asarray(column.cast(float) if is_wide else column)
     if _is_zoned(column):
         return None
     array = _to_array(column, argument)
@@ -68,8 +69,10 @@ def to_series(column: Any, argument: str = "values") -> pl.Series:
         is_date = array.dtype.kind == "M" and unit in ("W", "D")
         return pl.Series(array.astype("M8[D]" if is_date else f"{array.dtype.kind}8[us]"))
     try:
+        if array.dtype.kind in "bU":
+            return pl.Series(array.tolist() if array.dtype.kind == "U" else array)
         return _from_objects([None if _is_missing(item) else item for item in array.tolist()])
-    except (UnicodeError, TypeError, OverflowError) as error:
+    except (UnicodeError, TypeError, OverflowError, pl.exceptions.PolarsError) as error:
         raise InputError(f"{argument} holds a value that cannot be read: {error}") from None
 
 
@@ -156,8 +159,8 @@ def _is_number(item: Any) -> bool:
 
 
 def _is_missing(item: Any) -> bool:
-    if isinstance(item, float | np.floating):
-        return bool(item != item)
+    if isinstance(item, float | np.floating | Decimal):
+        return item.is_nan() if isinstance(item, Decimal) else bool(item != item)
     return item is None or type(item).__name__ in ("NAType", "NaTType", "MaskedConstant")
 
 

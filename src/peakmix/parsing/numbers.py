@@ -59,12 +59,13 @@ def to_weights(weights: Any, n_rows: int, argument: str = "weights") -> Floats |
 
 def without_noise(values: Floats, near_zero: float = 0.0) -> Floats:
     """The values, with the 7.000000000000001 that arithmetic leaves made 7 again."""
-    whole = np.rint(values)
-    (odd,) = (whole != values).nonzero()
-    slack = np.clip(1e-12 * np.abs(whole[odd]), near_zero, 1e-3)
-    odd = odd[~(np.abs(values[odd] - whole[odd]) <= slack)]
-    whole[odd] = values[odd]
-    return whole
+    (odd,) = (np.rint(values) != values).nonzero()
+    whole = np.rint(values[odd])
+    is_noise = np.abs(values[odd] - whole) <= np.clip(1e-12 * np.abs(whole), near_zero, 1e-3)
+    if is_noise.any():
+        values = values.copy()
+        values[odd[is_noise]] = whole[is_noise]
+    return values
 
 
 def numbers_and_text(column: pl.Series, argument: str) -> tuple[Floats, pl.Series]:

@@ -93,9 +93,8 @@ class AngleTable:
         present, often = values[used], None if weights is None else weights[used]
         rows, columns = None, to_columns(covariates, n_rows)
         if n_rows <= MAX_KEPT_ROWS or columns:
-            rows = AngleTally(
-                values.copy(), np.ones(n_rows) if weights is None else weights, others
-            )
+            each = np.ones(n_rows) if weights is None else weights.copy()
+            rows = AngleTally(values.copy(), each, others)
         period = scale.period
         tallied = AngleTally.of(present, often, period, None if others is None else others[used])
         seen = None if target is None else AngleTally.of(responses[used], often, period)

@@ -2,8 +2,9 @@
 
 from typing import Any
 
+from peakmix.data.times.keywords import Keywords
 from peakmix.data.times.sample import TimeSample
-from peakmix.data.times.table import Keywords, TimeTable
+from peakmix.data.times.table import TimeTable
 
 __all__ = ["Keywords", "TimeSample", "TimeTable", "times"]
 

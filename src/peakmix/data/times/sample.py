@@ -12,7 +12,7 @@ from peakmix.data.axis import Axis
 from peakmix.data.cells import CycleCells
 from peakmix.data.covariates import columns_at, pooled_columns
 from peakmix.data.sample import Sample
-from peakmix.data.tally import kept, no_data, pooled_rows, rows_at, stacked
+from peakmix.data.tally import kept, pooled_rows, rows_at, stacked
 from peakmix.data.times.spans import Spans
 from peakmix.data.times.step import Step, check_cycle, named_step
 from peakmix.data.times.window import Window
@@ -43,13 +43,11 @@ class Reading:
 class TimeRows:
     """The input's rows, in order."""
 
-    centre: Floats  # (row,) NaN if the row has no value
-    width: Floats  # (row,)
-    weights: Floats  # (row,)
-    time: Floats  # (row,) the middle, in cycles
+    start: Times  # (row,)
+    end: Times  # (row,)
+    weights: Floats  # (row,) NaN if the row has no value, and 0 outside the window
+    exposure: Floats  # (row,) 0 if it has no value or lies outside the window
     span_middle: Times  # (row,) of the sample's span that holds its cases
-    amount: Floats  # (row,) days × exposure
-    counted: Bools  # (row,) it has a value, inside the window
 
 
 @dataclass(frozen=True, eq=False, kw_only=True, repr=False)
@@ -133,37 +131,48 @@ class TimeSample(Sample):
     def rows(self) -> CycleCells:
         """One cell for each input row. A row outside the window has no weight."""
         rows = kept(self.kept_rows)
-        return CycleCells(rows.centre, rows.width, rows.weights, self.cells.watched)
+        centre, width = arcs.of_spans(rows.start, rows.end, self.reading.cycle)
+        centre[np.isnan(rows.weights)] = np.nan
+        return CycleCells(centre, width, np.nan_to_num(rows.weights), self.cells.watched)
 
     def row_times(self) -> Floats:
-        """The middle of each of `rows()`, in cycles as `series` counts them; NaN if undated."""
-        return kept(self.kept_rows).time + (0.0 if self.reading.is_dated else np.nan)
+        """The middle of each of `rows()`, in cycles as `series` counts them.
+
+        It is NaN if the times are undated, or the row has no value.
+        """
+        rows = kept(self.kept_rows)
+        times = in_cycles((rows.start + rows.end) // 2, self.reading.cycle)
+        return np.where(self.reading.is_dated & ~np.isnan(rows.weights), times, np.nan)
 
     def row_amounts(self) -> Floats | None:
         """Days × exposure for each of `rows()`; 0 if it has no value or lies outside the window.
 
         None if every row was watched as the whole sample was, as events are.
         """
-        return kept(self.kept_rows).amount if self.over_own_rows else None
+        rows = kept(self.kept_rows) if self.over_own_rows else None
+        return None if rows is None else (rows.end - rows.start) / DAY * rows.exposure
 
     def like(self, values: Any) -> Self:
-        """Other times on this cycle. Plain numbers are exact points, in the axis's unit."""
-        if to_numeric(values) is not None:
-            centre = to_floats(values) / self.axis.per_radian % TAU
-            width = np.zeros(len(centre))
+        """Other times on this cycle. Plain numbers are exact points, in the axis's unit.
+
+        The sample may be empty.
+        """
+        cycle = self.reading.cycle
+        first, last = cycle_start([[1970], [1971]], cycle)  # any cycle will do as a stand-in
+        if to_numeric(values) is None:
+            present, start, end = self._spans_of(values)
         else:
-            centre, width = self._placed(values)
-        if not (present := ~np.isnan(centre)).any():
-            raise no_data(len(centre))
-        ones, zeros = np.ones(len(centre)), np.zeros(len(centre), np.int64)
-        start, end = cycle_start([[1970], [1971]], self.reading.cycle)
+            place = to_floats(values) / (self.axis.per_radian * TAU) % 1
+            present = ~np.isnan(place)
+            start = end = first + np.rint(np.nan_to_num(place) * (last - first)).astype(np.int64)
+        rows = TimeRows(start, end, np.where(present, 1.0, np.nan), present.astype(float), start)
         return type(self)(
             axis=self.axis,
-            cells=arcs.merged_cells(centre[present], width[present], ones[present]),
+            cells=arcs.cells_of(start[present], end[present], rows.weights[present], cycle),
             skipped=int((~present).sum()),
             reading=replace(self.reading, is_dated=False),
-            spans=Spans.unexposed(start, end, np.zeros(1)),
-            kept_rows=TimeRows(centre, width, ones, centre, zeros, ones, present),
+            spans=Spans.unexposed(first, last, np.zeros(1)),
+            kept_rows=rows,
         )
 
     def seasons(self) -> dict[str, Self]:
@@ -175,7 +184,7 @@ class TimeSample(Sample):
             raise InputError("Only dated times can be split into seasons, and these have no dates.")
         cycle, cut, rows = self.reading.cycle, self.series.trough(), self.kept_rows
         parts = _by_season(self.spans.middle, np.arange(len(self.spans.start)), cut, cycle)
-        own = _by_season(rows.span_middle, rows.counted.nonzero()[0], cut, cycle) if rows else {}
+        own = _by_season(rows.span_middle, rows.exposure.nonzero()[0], cut, cycle) if rows else {}
         place = self.axis.label(cut * TAU * self.axis.per_radian)
         notes = (*self._lasting_notes(), f"Seasons were cut at the trough, about {place}.")
         names = [name for name, part in parts.items() if self.spans.cases[part].any()]
@@ -186,28 +195,26 @@ class TimeSample(Sample):
 
     def _season(self, spans: Spans, chosen: Any, notes: tuple[str, ...]) -> Self:
         # Rows are finer than the spans of events, so they give the cells where they were kept.
-        if rows := self.kept_rows and rows_at(self.kept_rows, chosen):
-            cells = arcs.merged_cells(rows.centre, rows.width, rows.weights)
-        else:
-            centre, width = arcs.of_spans(spans.start, spans.end, self.reading.cycle)
-            cells = arcs.merged_cells(centre, width, spans.cases)
+        rows, cycle = self.kept_rows and rows_at(self.kept_rows, chosen), self.reading.cycle
+        finest = rows or spans
+        cells = arcs.cells_of(
+            finest.start, finest.end, rows.weights if rows else spans.cases, cycle
+        )
         season = self.of(self.reading, cells, spans, notes, kept_rows=rows)
         columns = columns_at(self.columns, chosen)
         return replace(season, columns=columns, over_own_rows=self.over_own_rows)
 
-    def _placed(self, values: Any) -> tuple[Floats, Floats]:
-        """The centre and width of each value, read as this sample's were."""
-        stamps, cycle = read_stamps(values, self.reading.style), self.reading.cycle
+    def _spans_of(self, values: Any) -> tuple[Bools, Times, Times]:
+        """Which values are present, and the start and end of each, read as this sample's were."""
+        stamps, step = read_stamps(values, self.reading.style), self.reading.step
         stamps.refuse_unreal(stamps.present)
         if not len(at := stamps.at[stamps.present]):
-            raise no_data(len(stamps.at))
-        step = replace(self.reading.step, ragged=False)
+            return stamps.present, stamps.at * 0, stamps.at * 0
         if stamps.names != self.reading.names or not step.holds(at):
             step = named_step(stamps, at)
-        check_cycle(stamps, step, cycle)
-        start, end = step.spans(np.where(stamps.present, stamps.at, at[0]))
-        centre, width = arcs.of_spans(start, end, cycle)
-        return np.where(stamps.present, centre, np.nan), width
+        check_cycle(stamps, step, self.reading.cycle)
+        at = np.where(stamps.present, stamps.at, at[0])
+        return stamps.present, *replace(step, ragged=False).spans(at)
 
 
 def _pooled_reading(a: Reading, b: Reading, is_even: bool) -> Reading:

@@ -1,7 +1,6 @@
 """A column of times, understood as a whole, from which samples of any of its rows are made."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, replace
 from typing import Any, Self
 
 import numpy as np
@@ -11,6 +10,7 @@ from peakmix.data import arcs
 from peakmix.data.covariates import Columns, columns_at, to_columns
 from peakmix.data.tally import MAX_KEPT_ROWS, no_data, rows_at
 from peakmix.data.times.gaps import with_gaps
+from peakmix.data.times.keywords import Keywords
 from peakmix.data.times.running_totals import new_cases, refuse_running_total
 from peakmix.data.times.sample import Reading, TimeRows, TimeSample
 from peakmix.data.times.spans import Spans
@@ -18,7 +18,7 @@ from peakmix.data.times.step import check_cycle, find_step
 from peakmix.data.times.window import Window, refuse_strays, settle_window
 from peakmix.errors import InputError
 from peakmix.parsing.columns import refuse_first
-from peakmix.parsing.dates import Stamps, Style, read_stamps
+from peakmix.parsing.dates import Stamps, read_stamps
 from peakmix.parsing.dates.clock import (
     DAY,
     FIRST_MONDAY,
@@ -27,42 +27,8 @@ from peakmix.parsing.dates.clock import (
     Cycle,
     Times,
     cycles_later,
-    in_cycles,
 )
 from peakmix.parsing.numbers import to_weights
-
-_CHOICES = {
-    "cycle": ("year", "week", "day"),
-    "date_order": ("dmy", "mdy", "ymd"),
-    "weeks": ("iso", "mmwr"),
-    "dated": ("start", "end"),
-    "absent": ("zero", "unobserved"),
-}
-
-
-@dataclass(frozen=True)
-class Keywords(Style):
-    """The keywords of `times` that are not columns."""
-
-    window: Any = None
-    absent: str | None = None
-    dated: str | None = None
-    cumulative: bool | None = None
-
-    @classmethod
-    def of(cls, given: Mapping[str, Any]) -> Self:
-        """Those among `given`, checked."""
-        own: dict[str, Any] = {field.name: given.get(field.name) for field in fields(cls)}
-        for name, allowed in _CHOICES.items():
-            own[name] = None if own[name] is None else str(own[name]).strip().lower()
-            if own[name] not in (None, *allowed):
-                words = f"{', '.join(allowed[:-1])} or {allowed[-1]}"
-                raise InputError(f"{name} must be {words}, not {given[name]!r}.")
-        if own["cumulative"] not in (None, True, False):
-            raise InputError(f"cumulative must be True or False, not {own['cumulative']!r}.")
-        if isinstance(own["window"], str) and own["window"].strip().lower() == "cycle":
-            own["window"] = "cycle"
-        return cls(**own)
 
 
 @dataclass(frozen=True, eq=False)
@@ -107,26 +73,25 @@ class TimeTable:
         step = find_step(stamps, at, cycle, is_series, keywords.dated == "end")
         check_cycle(stamps, step, cycle)
         start, end = step.spans(at)
-        is_given = keywords.window is not None and str(keywords.window) != "cycle"
-        if not is_given:
+        if not keywords.has_ends:
             refuse_strays(start, end, period, stamps.present)
-        window = settle_window(keywords.window, stamps, step, cycle, start, end, is_series)
+        window = settle_window(keywords, stamps, step, cycle, start, end, is_series)
         if stamps.repeats and (early := np.maximum(end, start + 1) <= window.start).any():
-            start, end = np.where(
-                early, cycles_later([start, end], 1, stamps.repeats), [start, end]
+            # A window such as Nov..Mar runs on into the next cycle.
+            start, end = (
+                np.where(early, cycles_later(t, 1, stamps.repeats), t) for t in (start, end)
             )
             order = start.argsort(kind="stable")
             start, end, period = start[order], end[order], order.argsort()[period]
 
-        writes_zeros, must_be_series = bool((rows.weights == 0).any()), exposure is not None
-        must_be_series |= bool(keywords.cumulative)
-        # Counts at scattered moments, such as the size of each herd seen, are events.
-        is_scattered = (
-            step.typical < HOUR and 2 * len(at) * step.typical < window.end - window.start
+        zeros, needs_series = (
+            bool((rows.weights == 0).any()),
+            exposure is not None or keywords.cumulative,
         )
-        is_scattered &= not (writes_zeros or must_be_series or keywords.absent)
-        is_series &= bool(step.typical) and not is_scattered
-        if must_be_series and not is_series:
+        # Counts at scattered moments, such as the size of each herd seen, are events.
+        if step.typical < HOUR and 2 * len(at) * step.typical < window.end - window.start:
+            is_series &= bool(step.typical and (zeros or needs_series or keywords.absent))
+        if needs_series and not is_series:
             raise InputError(
                 f"{'A running total' if exposure is None else 'An exposure'} needs a series of "
                 "counts. Give a row for each period, such as a week, with its count as the weight."
@@ -140,9 +105,7 @@ class TimeTable:
         reading = Reading(cycle, stamps.style, stamps.names, step, is_dated, exposure is not None)
         rows, columns = replace(rows, period=period), to_columns(covariates, len(period))
         notes = (*stamps.notes, note)
-        return cls(
-            reading, keywords, start, end, rows, columns, window, is_series, writes_zeros, notes
-        )
+        return cls(reading, keywords, start, end, rows, columns, window, is_series, zeros, notes)
 
     def where(self, chosen: Any) -> Self:
         """The table of some rows (a mask or indices). Only they say whether zeros are written."""
@@ -157,60 +120,46 @@ class TimeTable:
             raise no_data(int(self.rows.repeats[np.isnan(self.rows.weights)].sum()))
         if self.keywords.cumulative:
             return self._differenced().sample()
-        rows, window, reading = self.rows, self.window, self.reading
-        has_value = ~np.isnan(rows.weights)
-        if self.is_series and self.keywords.cumulative is None:
+        rows, window, reading, keywords = self.rows, self.window, self.reading, self.keywords
+        if self.is_series and keywords.cumulative is None:
             refuse_running_total(self._totals()[0], reading.cycle)
         inside, start, end = window.cut(self.start, self.end)
-        counted, notes = has_value & inside[rows.period], self.notes
-        weights = np.where(counted, rows.weights, 0.0)
-        periods = Spans.unexposed(start, end, self._by_period(weights))
+        has_value, notes = ~np.isnan(rows.weights), self.notes
+        counted = has_value & inside[rows.period]
+        periods = Spans.unexposed(start, end, self._by_period(np.where(counted, rows.weights, 0)))
         if not periods.cases.any():
             raise InputError("There are no data: every case lies outside the window.")
         if (outside := has_value & ~counted).any():
-            sizes = (
-                f"{rows.repeats[outside].sum():,} rows, {rows.weights[outside].sum():,.12g} cases"
-            )
-            notes += (f"Left out as outside the window: {sizes}.",)
+            n_rows, n = rows.repeats[outside].sum(), rows.weights[outside].sum()
+            notes += (f"Left out as outside the window: {n_rows:,} rows, {n:,.12g} cases.",)
         if (start != self.start).any() or (end != self.end).any():
             notes += ("The window cuts through a period, whose cases all count as within it.",)
         if self.is_series:
             spans, gap_notes = self._watched(periods, inside, counted)
-            notes += gap_notes
         else:
             spans = periods.as_events(reading.step, reading.cycle, window.start, window.end)
-        centre, width = arcs.of_spans(start, end, reading.cycle)
-        kept_rows = None
-        if self.columns or (len(weights) <= MAX_KEPT_ROWS and (rows.repeats == 1).all()):
-            middle = periods.middle[rows.period]
-            amounts = periods.amount[rows.period] * (1 if rows.exposure is None else rows.exposure)
-            kept_rows = TimeRows(
-                np.where(has_value, centre[rows.period], np.nan),
-                width[rows.period],
-                weights,
-                np.where(rows.has_time, in_cycles(middle, reading.cycle), np.nan),
-                middle if self.is_series else spans.middle_around(middle),
-                np.where(counted, amounts, 0.0),
-                counted,
-            )
-        is_whole = str(self.keywords.window) == "cycle"
-        is_open = self.keywords.window is None and not self.is_series
+        is_open = keywords.window is None and reading.is_dated
         return TimeSample.of(
             reading,
-            arcs.merged_cells(centre, width, periods.cases),
+            arcs.cells_of(start, end, periods.cases, reading.cycle),
             spans,
-            notes,
-            is_even=(is_whole and not self.is_series) or (is_open and not reading.is_dated),
+            notes + gap_notes if self.is_series else notes,
+            is_even=not (self.is_series or is_open or keywords.has_ends),
             skipped=int(rows.repeats[~has_value].sum()),
-            kept_rows=kept_rows,
+            kept_rows=self._kept_rows(periods, spans, counted),
             columns=self.columns,
-            first_to_last=is_open and reading.is_dated,
-            over_own_rows=self.is_series and (reading.exposed or self._absent != "zero"),
+            first_to_last=is_open and not self.is_series,
+            over_own_rows=self.is_series and (reading.exposed or keywords.gaps != "zero"),
         )
 
-    @property
-    def _absent(self) -> str | None:
-        return self.keywords.absent or ("zero" if str(self.keywords.window) == "cycle" else None)
+    def _kept_rows(self, periods: Spans, spans: Spans, counted: Bools) -> TimeRows | None:
+        rows = self.rows
+        if not self.columns and (len(counted) > MAX_KEPT_ROWS or (rows.repeats > 1).any()):
+            return None
+        start, end, middle = (t[rows.period] for t in (periods.start, periods.end, periods.middle))
+        exposure = np.where(counted, 1.0 if rows.exposure is None else rows.exposure, 0.0)
+        middle = middle if self.is_series else spans.middle_around(middle)
+        return TimeRows(start, end, rows.weights * counted, exposure, middle)
 
     def _part(self, chosen: Any) -> Self:
         used, period = np.unique(self.rows.period[chosen], return_inverse=True)
@@ -220,7 +169,11 @@ class TimeTable:
     def _by_period(self, values: Any) -> Floats:
         period = self.rows.period
         # Sums of fractions depend on their order in the last digit, so those are sorted first.
-        if len(values) > len(self.start) and (values % 1).any():
+        if (
+            len(values) > len(self.start)
+            and values.dtype == float
+            and (values != np.rint(values)).any()
+        ):
             order = values.argsort()
             period, values = period[order], values[order]
         return np.bincount(period, values, len(self.start)).astype(float, copy=False)
@@ -269,7 +222,7 @@ class TimeTable:
         listed = replace(periods, amount=periods.amount * share)[inside & (n_rows > 0)]
         if self.reading.is_dated and self.keywords.window is None:
             window = Window.of(listed.start, listed.end)
-        absent = self._absent or ("unobserved" if self.writes_zeros else None)
+        absent = self.keywords.gaps or ("unobserved" if self.writes_zeros else None)
         spans, gap_notes = with_gaps(listed, window, self.reading, absent)
         return spans, (*notes, *gap_notes)
 
@@ -323,4 +276,11 @@ def _distinct(stamps: Stamps) -> tuple[Times, Ints]:
         at = np.where(stamps.present, at, at[stamps.present.argmax()])
     if stamps.repeats == "week":
         at = (at - FIRST_MONDAY) % WEEK + FIRST_MONDAY
-    return np.unique(at, return_inverse=True)
+    # As `np.unique` does, in half the memory.
+    order = at.argsort()
+    at = at[order]
+    is_new = np.append(True, at[1:] != at[:-1])
+    at, period = at[is_new], np.empty_like(order)
+    period[order] = is_new.cumsum(dtype=np.uint32)
+    period -= 1
+    return at, period

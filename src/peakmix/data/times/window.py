@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from peakmix.arrays import Bools, Ints
+from peakmix.data.times.keywords import Keywords
 from peakmix.data.times.step import Step, named_step
 from peakmix.errors import CellError, InputError
 from peakmix.limits import MAX_SPAN_YEARS
@@ -25,6 +26,8 @@ from peakmix.parsing.dates.clock import (
 
 # Events that span less of a cycle than this do not show that the rest of it was watched.
 _NEARLY_A_CYCLE = 0.8
+# A date that is nearer than this to the others is no stray.
+_FAR = 2 * LENGTH["year"]
 
 
 @dataclass(frozen=True)
@@ -94,16 +97,22 @@ class Window:
 
 
 def settle_window(
-    window: Any, stamps: Stamps, step: Step, cycle: Cycle, start: Times, end: Times, is_series: bool
+    keywords: Keywords,
+    stamps: Stamps,
+    step: Step,
+    cycle: Cycle,
+    start: Times,
+    end: Times,
+    is_series: bool,
 ) -> Window:
     """The window that the user gave, or else that of the spans. An open end is the data's own."""
-    data, repeats = Window.of(start, end), stamps.repeats
+    window, data, repeats = keywords.window, Window.of(start, end), stamps.repeats
     if repeats:
         # Undated values lie in one whole cycle.
         whole = Window(data.start, data.start + 1).whole_cycles(repeats)
         later = int(cycles_later(data.start, 1, repeats))
         data = whole if whole.end >= data.end else Window(data.start, later)
-    if window is None or str(window) == "cycle":
+    if not keywords.has_ends:
         return (data if window is None or repeats else data.whole_cycles(cycle)).within_limit()
     ends: Any = window.split("..") if isinstance(window, str) else window
     ends = list(ends) if np.iterable(ends) else []
@@ -121,19 +130,10 @@ def settle_window(
 
 
 def refuse_strays(start: Times, end: Times, period: Ints, present: Bools) -> None:
-    """Refuse a few dates that lie far from the rest, as a mistyped year or a placeholder does.
-
-    A gap beyond the middle 90% of the dates is far if it is over two years, four times any gap
-    among those, and half of the time on its inner side. A record that thins out gradually passes.
-    """
-    gaps, few = np.diff(start), max(1, len(start) // 20)
-    if len(start) < 8 or gaps.max() <= 2 * LENGTH["year"]:
+    """Refuse a few dates that lie far from the rest, as a mistyped year or a placeholder does."""
+    if len(start) < 8 or np.diff(start).max() <= _FAR:
         return
-    least = max(2 * LENGTH["year"], 4 * gaps[few:-few].max())
-    early = gaps[:few] > np.maximum(least, (start[-few - 1] - start[1 : few + 1]) / 2)
-    late = gaps[-few:] > np.maximum(least, (start[-few - 1 : -1] - start[few]) / 2)
-    first = early.nonzero()[0].max(initial=-1) + 1
-    last = len(gaps) - few + late.nonzero()[0].min(initial=few)
+    first, last = _n_strays(-start[::-1]), len(start) - 1 - _n_strays(start)
     if (strays := present & ((period < first) | (period > last))).any():
         row, days = int(strays.argmax()), start // DAY * DAY
         final = np.maximum(end - 1, start) // DAY * DAY
@@ -147,6 +147,19 @@ def refuse_strays(start: Times, end: Times, period: Ints, present: Bools) -> Non
             f"--window {whole} to keep it.",
             row,
         )
+
+
+def _n_strays(times: Times) -> int:
+    """How many of the last 5% of sorted times lie beyond a gap that the others make unlikely.
+
+    It must be four times any gap in the middle 90%, half of all the time before it, and three
+    times the tail before it. So a record that pauses, or thins out gradually, has no strays.
+    """
+    gaps, few = np.diff(times), max(1, len(times) // 20)
+    before = times[-few - 1 : -1]
+    least = np.maximum((before - times[few]) / 2, 3.0 * (before - before[0]))
+    is_far = gaps[-few:] > np.maximum(least, max(_FAR, 4 * gaps[few:-few].max()))
+    return few - int(is_far.argmax()) if is_far.any() else 0
 
 
 def _at_whole_periods(window: Window, start: Times, end: Times) -> Window:

@@ -37,14 +37,18 @@ def assemble(parts: Parts, style: Style) -> Stamps:
     at = np.broadcast_to(at % DAY if repeats == "day" else at, len(present))
     at, swap_notes = unswapped(at, parts, style)
     at, zone_notes = on_one_clock(at, parts, style)
-    if "minute" in parts or "clock" in parts or "hour" in parts or "date" in parts:
-        names = "hour" if parts.numbers.keys() & {"hour", "minute", "clock"} == {"hour"} else "time"
-    if names == "time" and not repeats and len(seen := at if present.all() else at[present]):
-        if are_bare_clocks(seen):
-            at, repeats = at % DAY, "day"
-        elif not (seen % DAY).any():
-            names = "day"
+    if timed := parts.numbers.keys() & {"hour", "minute", "clock", "date"}:
+        names = "hour" if timed - {"date"} == {"hour"} else "time"
     untimed = present & (parts["hour"] < 0) & (parts["clock"] < 0) & (parts["date"] < 0)
+    if names == "time" and not repeats and len(seen := at if present.all() else at[present]):
+        times, often = np.unique(seen[:: len(seen) // 10_000 + 1] % DAY, return_counts=True)
+        if are_bare_clocks(seen):
+            at, repeats, untimed = at % DAY, "day", np.zeros_like(untimed)
+        elif not times.any() and not (seen % DAY).any():
+            names = "day"
+        elif "date" in parts and times[0] == 0 and often[0] > 4 * often[1:].max(initial=1):
+            # A typed date lies at midnight, so only their number tells dates from timestamps.
+            untimed |= present & (at % DAY == 0)
     notes = tuple(dict.fromkeys(notes + swap_notes + zone_notes))
     return Stamps(at, present, untimed, unreal, names, repeats, style, notes, parts.rounding)
 

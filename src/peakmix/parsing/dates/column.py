@@ -20,7 +20,8 @@ from peakmix.parsing.dates.shapes import HALVES
 from peakmix.parsing.lazy import pl
 from peakmix.parsing.numbers import blank_missing, parse_numbers, to_floats
 
-_ROLES = ("date", "year", "month", "week", "day", "time", "hour", "minute", "second", "half")
+_DATE_ROLES = ("date", "year", "month", "week", "day")
+_ROLES = (*_DATE_ROLES, "time", "hour", "minute", "second", "half")
 # "KW 7", "2008년" and "3월" say again what their column is.
 _MARKED = (
     r"(?i)^\s*(?:[a-z]{0,2}w|wk|week|m)? ?([0-9]+) ?(?:[년월일주시분초年月日週時分秒]|주차)?\s*$"
@@ -33,15 +34,17 @@ def join_parts(parts: Mapping[str, Any]) -> pl.Series:
     if not parts or not set(parts) <= set(_ROLES):
         raise _cannot_join(parts)
     columns = {role: to_series(parts[role], role) for role in _ROLES if role in parts}
-    return pl.DataFrame(columns).to_struct("time")
+    is_whole = set(parts) in ({"date"}, {"time"})
+    return next(iter(columns.values())) if is_whole else pl.DataFrame(columns).to_struct("time")
 
 
 def read_stamps(values: Any, style: Style) -> Stamps:
     """Read a column strictly. A `CellError` names the first value that is not a time."""
-    is_split = type(values).__module__.startswith("polars") and _is_split(values)
+    is_split = _is_split(values)
     column, codes = values if is_split else to_series(values), None
     # Text is slow to read, and a long column seldom has many different cells.
-    if column.dtype == pl.String and len(column) > 2000:
+    is_long_text = column.dtype == pl.String and len(column) > 2000
+    if is_long_text and column.approx_n_unique() < len(column) / 2:  # type: ignore[operator]
         column, codes = distinct(column)
     try:
         stamps = assemble(_merged(column, style) if is_split else _parts(column, style), style)
@@ -117,9 +120,8 @@ def _from_typed(time: pl.Series, offset: pl.Series, is_duration: bool) -> Parts:
 def _overlaid(most: Parts, others: Parts) -> Parts:
     """The parts of two sets of rows of one column."""
     refuse(others.present & (others.kind != most.kind), _OTHER_KIND)
-    return most.adding(
-        others.numbers, *others.notes, present=most.present | others.present, rounding=None
-    )
+    present = most.present | others.present
+    return most.adding(others.numbers, *others.notes, present=present, rounding=None)
 
 
 def _merged(column: pl.Series, style: Style) -> Parts:
@@ -127,34 +129,46 @@ def _merged(column: pl.Series, style: Style) -> Parts:
     columns = column.struct.unnest().to_dict()
     pieces = {role: _in_role(cells, style, role, columns) for role, cells in columns.items()}
     present = np.all([piece.present for piece in pieces.values()], axis=0)
-    if (len(pieces) == 1 and columns.keys() <= {"date", "time"}) or not present.any():
-        return replace(next(iter(pieces.values())), present=present)
-    has_clock = bool(columns.keys() & {"time", "hour"})
-    date, clock = dict[str, Any](), dict[str, Any]()
-    for role, piece in pieces.items():
-        own = {part: np.where(present, x, -1) for part, x in piece.numbers.items()}
-        if _ROLES.index(role) >= _ROLES.index("time"):
-            clock |= {part: x for part, x in own.items() if part not in DATE_PARTS}
-            clock |= {"clock": own["date"] % DAY} if "date" in own else {}
-            continue
-        own = {part: x for part, x in own.items() if part in DATE_PARTS or not has_clock}
-        if "date" in own and has_clock:
-            own["date"] = np.where(present, own["date"] // DAY * DAY, -1)
+    if not present.any():
+        return Parts({}, present, ("day", None))
+    clock = _clock([piece for role, piece in pieces.items() if role not in _DATE_ROLES])
+    date, is_whole = _date([pieces[role] for role in _DATE_ROLES if role in pieces], bool(clock))
+    kind = ("day", None) if is_whole else kind_of({*date, *clock})
+    lacks_hour = clock and not clock.keys() & {"hour", "clock"}
+    if kind is None or lacks_hour or ("second" in clock and "minute" not in clock):
+        raise _cannot_join(columns)
+    numbers = {part: np.where(present, x, -1) for part, x in (date | clock).items()}
+    notes = tuple(note for piece in pieces.values() for note in piece.notes)
+    timed = pieces.get("time") or pieces.get("hour")
+    return Parts(numbers, present, kind, notes, timed.rounding if timed else None)
+
+
+def _date(pieces: list[Parts], has_clock: bool) -> tuple[dict[str, Any], bool]:
+    """The parts of a date, and whether one column gave all of it."""
+    date, is_whole = dict[str, Any](), False
+    for piece in pieces:
+        own = {part: x for part, x in piece.numbers.items() if part in DATE_PARTS or not has_clock}
         # A column such as "2019-W07" already holds its year.
-        date, kind = (own, piece.kind) if piece.kind[1] is None else (date | own, None)
-    if "day" in date and not date.keys() & {"month", "first", "date"}:
-        if "year" not in date and date["day"].max() <= 31:
+        date = own if piece.kind[1] is None else date | own
+        is_whole = piece.kind == ("day", None)
+    if "date" in date and has_clock:
+        date["date"] = date["date"] // DAY * DAY
+    if "day" in date and "month" not in date:
+        if date["day"].max() <= 31:
             raise InputError(
                 "Day numbers up to 31 may count from the start of a week, a month or a year. "
                 "Add the month, or use dates or the names of weekdays."
             )
         date["ordinal"] = date.pop("day")
-    is_whole = date and kind == ("day", None)
-    kind = ("day", None) if is_whole else kind_of({*date, *["hour"] * has_clock})
-    if kind is None or (clock and not has_clock) or ("second" in columns and "minute" not in clock):
-        raise _cannot_join(columns)
-    notes = tuple(note for piece in pieces.values() for note in piece.notes)
-    return Parts(date | clock, present, kind, notes, pieces.get("time", piece).rounding)
+    return date, is_whole
+
+
+def _clock(pieces: list[Parts]) -> dict[str, Any]:
+    """The parts of a time of day. A date in such a column is only the one it was typed on."""
+    own = {part: x for piece in pieces for part, x in piece.numbers.items()}
+    if "date" in own:
+        own["clock"] = np.where(own["date"] >= 0, own["date"] % DAY, own.get("clock", -1))
+    return {part: x for part, x in own.items() if part not in DATE_PARTS}
 
 
 def _in_role(cells: pl.Series, style: Style, role: str, roles: Mapping[str, Any]) -> Parts:
@@ -164,9 +178,7 @@ def _in_role(cells: pl.Series, style: Style, role: str, roles: Mapping[str, Any]
         refuse((words.is_not_null() & (half < 0)).to_numpy(), "{} has neither AM nor PM.")
         return Parts({"afternoon": half.to_numpy()}, half.to_numpy() >= 0, ("day", "day"))
     if role == "time" or (role == "hour" and "minute" not in roles):
-        return _parts(
-            cells, replace(style, cycle="day") if len(roles) > 1 or role == "hour" else style
-        )
+        return _parts(cells, replace(style, cycle="day"))
     parts = _parts(cells, style, None if role == "date" else role)
     if role == "week" and "period" in parts:
         numbers = {"week" if part == "period" else part: x for part, x in parts.numbers.items()}

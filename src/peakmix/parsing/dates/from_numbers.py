@@ -23,13 +23,8 @@ def from_numbers(values: Floats, style: Style, padded: bool, alone: bool) -> Par
     values = without_noise(values)
     seen = values[~np.isnan(values)]
     low, high, whole = seen.min(), seen.max(), bool((seen == np.floor(seen)).all())
-    daily = style.cycle == "day"
-    if (
-        low >= 0
-        and high <= 1
-        and not (whole and alone)
-        and (style.cycle in (None, "day") or not alone)
-    ):
+    daily, may_be_daily = style.cycle == "day", style.cycle in (None, "day")
+    if low >= 0 and high <= 1 and (not alone or (may_be_daily and not whole)):
         return _from_days(values, "clock", "fractions of a day")
     if _SERIALS[0] <= low and high <= _SERIALS[1] and not padded:
         return _from_days(values, "date", "Excel dates")
@@ -42,13 +37,13 @@ def from_numbers(values: Floats, style: Style, padded: bool, alone: bool) -> Par
         raise _unreadable(values, seen)
     if high <= 2400 and (daily or padded):
         return _from_digits(values, "clock times (HHMM)", "hour", "minute")
-    if high <= 24_00_00 and (daily or padded) and np.median(seen) > 2400:
-        return _from_digits(values, "clock times (HHMMSS)", "hour", "minute", "second")
     if low >= 1 and high <= (53 if style.weeks else 12) and (style.weeks or style.cycle == "year"):
         part = "week" if style.weeks else "month"
         return _from_digits(values, f"{part}s of the year", part)
     if low >= 1500_00 and high < 2200_00 and (style.weeks or (seen % 100).max() >= 12):
         return _from_digits(values, "a year and its month or week", "year", "period")
+    if high <= 24_00_00 and (daily or padded) and np.median(seen) > 2400:
+        return _from_digits(values, "clock times (HHMMSS)", "hour", "minute", "second")
     for n_parts, what in ((3, "dates (YYYYMMDD)"), (5, "timestamps"), (6, "timestamps")):
         if low >= 1500 * 100 ** (n_parts - 1) and high < 2200 * 100 ** (n_parts - 1):
             return _from_digits(values, what, *_DATE_DIGITS[:n_parts])

@@ -1,0 +1,47 @@
+"""The keywords of `times` that are not columns."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, fields
+from typing import Any, Self
+
+from peakmix.errors import InputError
+from peakmix.parsing.dates import Style
+
+_CHOICES = {
+    "cycle": ("year", "week", "day"),
+    "date_order": ("dmy", "mdy", "ymd"),
+    "weeks": ("iso", "mmwr"),
+    "dated": ("start", "end"),
+    "absent": ("zero", "unobserved"),
+}
+
+
+@dataclass(frozen=True)
+class Keywords(Style):
+    window: Any = None
+    absent: str | None = None
+    dated: str | None = None
+    cumulative: bool | None = None
+
+    @classmethod
+    def of(cls, given: Mapping[str, Any]) -> Self:
+        """Those among `given`, checked."""
+        own: dict[str, Any] = {field.name: given.get(field.name) for field in fields(cls)}
+        for name, allowed in _CHOICES.items():
+            own[name] = None if own[name] is None else str(own[name]).strip().lower()
+            if own[name] not in (None, *allowed):
+                words = f"{', '.join(allowed[:-1])} or {allowed[-1]}"
+                raise InputError(f"{name} must be {words}, not {given[name]!r}.")
+        if own["cumulative"] not in (None, True, False):
+            raise InputError(f"cumulative must be True or False, not {own['cumulative']!r}.")
+        return cls(**own)
+
+    @property
+    def has_ends(self) -> bool:
+        """Whether the window is (first, last), and not "cycle" or None."""
+        return self.window is not None and str(self.window).strip().lower() != "cycle"
+
+    @property
+    def gaps(self) -> str | None:
+        """What an absent row means. If the whole cycle was watched, it had no cases."""
+        return self.absent or (None if self.window is None or self.has_ends else "zero")
