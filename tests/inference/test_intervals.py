@@ -172,7 +172,7 @@ def test_resampled_components_are_matched_across_zero():
     table = pm.fit(pm.angles(x, unit="radians"), "2*vonmises").estimates(
         "bootstrap", replicates=200
     )
-    assert table.filter(term="mu")["se"].max() < 0.04
+    assert table.filter(term="mu")["se"].to_list() == approx([(20 * 100) ** -0.5] * 2, rel=0.25)
 
 
 def test_twin_peaks_on_one_axis_keep_their_ends():
@@ -192,7 +192,8 @@ def test_seasons_that_differ_widen_the_interval():
     fit = pm.fit(calibration.weekly_series(np.random.default_rng(1), 10), "vonmises + uniform")
     default, by_cases = (row(fit.estimates(method), "mu", 0) for method in ("auto", "wald"))
     assert default["intervals"] == "cycles"
-    assert default["se"] > 4 * by_cases["se"]
+    # The peak moves by 10 days (SD) from year to year.
+    assert 4 * by_cases["se"] < default["se"] < 2 * 10 / np.sqrt(10)
     assert np.mean([calibration.covers_peak(5, [1, index]) for index in range(40)]) >= 0.85
 
 

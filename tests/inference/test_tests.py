@@ -1,5 +1,8 @@
 """Goodness of fit, ratio tests, rankings and contrasts."""
 
+import re
+from functools import partial
+
 import numpy as np
 import pytest
 from pytest import approx
@@ -48,18 +51,45 @@ def test_watsons_statistic_and_p_value_match_the_textbook():
     )
 
 
-@pytest.mark.parametrize("name", calibration.SHARES["chi-squared"])
-def test_chi_squared_seldom_rejects_the_truth(name):
-    assert (
-        sum(bool(calibration.SHARES["chi-squared"][name]([2, index])) for index in range(20)) <= 4
+PEAK = "vonmises + uniform"
+PEAKED = partial(calibration.angles, calibration.VON_MISES)
+SHIFTED = partial(calibration.counts, calibration.TWO_SHIFTS)
+SEASONS = partial(calibration.series, drift=0.0)
+
+
+@pytest.mark.parametrize(
+    ("sample", "right", "wrong"),
+    [
+        (partial(PEAKED, 100, 0), PEAK, "uniform"),
+        (partial(PEAKED, 500, 0), PEAK, "vonmises"),
+        (partial(PEAKED, 500, 10), PEAK, "vonmises"),
+        (partial(PEAKED, 100, 30), PEAK, "uniform"),
+        (partial(calibration.angles, "vonmises(0, 8)", 200, 0), "guess", "vonmises(kappa=3)"),
+        (partial(SHIFTED, 100), "shiftedpoisson(0) + shiftedpoisson(3)", "poisson(rate=1.2)"),
+        (partial(SHIFTED, 500), "2*shiftedpoisson", "shiftedpoisson"),
+        (calibration.exposed_counts, "2*poisson", "poisson"),
+        (partial(SEASONS, 3, noise=0.15), PEAK, "uniform"),
+        (partial(SEASONS, 5, noise=0.3), PEAK, "uniform"),
+        (partial(SEASONS, 5), PEAK, "vonmises"),
+        (partial(SEASONS, 10, noise=0.15), PEAK, "vonmises"),
+    ],
+)
+def test_chi_squared_is_even_under_the_truth_and_rejects_a_wrong_model(sample, right, wrong):
+    samples = [sample([2, index]) for index in range(20)]
+    true, false = (
+        np.array([pm.fit(each, model).goodness_of_fit().p_value for each in some])
+        for model, some in ((right, samples), (wrong, samples[:5]))
     )
+    assert (true <= 0.05).sum() <= 4
+    assert stats.kstest(true, "uniform").pvalue > 0.005
+    assert (false <= 0.05).sum() >= 4
 
 
 def test_ratio_tests_find_what_is_there():
     fit = pm.fit(calibration.angles(calibration.VON_MISES, 100, 10, 1), "vonmises + uniform")
     assert fit.test_peak(replicates=39).p_value == 1 / 40
     assert pm.fit(DEATHS, "poisson").test_one_more(replicates=99).p_value == 0.01
-    assert pm.fit(DEATHS, "2*poisson").test_one_more(replicates=99).p_value > 0.2
+    assert 0.2 < pm.fit(DEATHS, "2*poisson").test_one_more(replicates=99).p_value < 0.8
 
 
 def test_a_ratio_test_matches_chi_squared_where_that_holds():
@@ -68,25 +98,35 @@ def test_a_ratio_test_matches_chi_squared_where_that_holds():
 
 
 @pytest.mark.parametrize(
-    ("data", "model"),
+    ("data", "model", "too_simple"),
     [
-        (calibration.exposed_counts(1), "2*poisson"),
-        (pm.counts([1, 2, 3, "4+"], [60, 25, 10, 5], window=(1, None)), "poisson"),
-        (pm.counts(range(4), [4e6, 3e6, 1e6, 3e5]), "poisson"),
+        (calibration.exposed_counts(1), "2*poisson", "poisson"),
+        (pm.counts([1, 2, 3, "4+"], [60, 25, 10, 5], window=(1, None)), "poisson", "poisson(3)"),
+        (pm.counts(range(4), [4e6, 3e6, 1e6, 3e5]), "poisson", "poisson(3)"),
         (
             pm.angles(
                 [3, -8, 118, 1, 40, 7, -2, 125], unit="degrees", target=0, nontargets=[120] * 8
             ),
             "swap",
+            "uniform",
         ),
-        (pm.times(np.linspace(0.3, 0.6, 40) ** 1.1, window=("06:00", "18:00")), "vonmises"),
-        (calibration.series(4, 1), "vonmises + uniform"),
+        (
+            pm.times(np.linspace(0.3, 0.6, 40) ** 1.1, window=("06:00", "18:00")),
+            "vonmises",
+            "uniform",
+        ),
+        (calibration.series(4, 1), PEAK, "uniform"),
     ],
 )
-def test_every_kind_of_data_can_be_simulated_for_a_test(data, model):
-    tests = pm.fit(data, model).with_tests(replicates=9).to_dict()["tests"]
-    assert all(0 < test["p_value"] <= 1 for test in tests)
+def test_every_kind_of_data_can_be_simulated_for_a_test(data, model, too_simple):
+    fit = pm.fit(data, model)
+    # The p-value is this small only if all nine samples were drawn and fitted.
+    assert fit.test_against(too_simple, replicates=9).p_value == 1 / 10
+    tests = fit.with_tests(replicates=9).to_dict()["tests"]
     assert tests[-1]["name"] == "one more component"
+    for test in tests:
+        assert re.search(r"\b9 samples", test["notes"][0])
+        assert 10 * test["p_value"] == approx(round(10 * test["p_value"]))
 
 
 def test_a_ranking_has_differences_and_weights():
