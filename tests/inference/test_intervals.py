@@ -72,7 +72,7 @@ def test_profile_limits_match_constrained_optimisation(term, component, quantity
 
 
 def test_a_quantity_that_curves_along_a_ridge():
-    x, weights = DEATHS.cells.first, DEATHS.cells.weights
+    x, weights = np.arange(10), np.array([162, 267, 271, 185, 111, 61, 27, 8, 3, 1])
 
     def loglik(p):
         return weights @ np.log(
