@@ -3,7 +3,6 @@ import contextlib
 import datetime as dt
 import gzip
 import io
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -16,6 +15,7 @@ from pytest import approx
 import peakmix as pm
 from peakmix.reading.scan import time_rows
 from peakmix.reading.sources import text
+from tests.reading.helpers import same, saved
 from tests.tables import EXAMPLES, FEVER, FEVER_CASES, WORKED
 
 CLEAN = (EXAMPLES / "korean_fever_2008.csv").read_text()
@@ -23,18 +23,6 @@ TALLIED = "claims,years,policies\n" + "".join(
     f"{k},{t},{9 - k}\n" for k in range(3) for t in range(1, 30)
 )
 ROWS = list(enumerate(FEVER_CASES, start=1))
-
-
-def same(found, expected):
-    assert found.axis == expected.axis
-    for name, value in vars(expected.cells).items():
-        if isinstance(value, np.ndarray):
-            assert getattr(found.cells, name) == approx(value)
-
-
-def saved(content, name="data.csv"):
-    Path(name).write_bytes(content if isinstance(content, bytes) else content.encode())
-    return name
 
 
 FEVER_FILES = {
@@ -156,7 +144,7 @@ def test_streaming_in_blocks_equals_reading_whole(kind, monkeypatch):
     pl.DataFrame({**columns, "site": rng.choice(["a", "b"], 20_000)}).write_csv("data.csv")
     whole = pm.read_groups("data.csv", "site", **options)
     monkeypatch.setattr(text, "BLOCK_SIZE", 1 << 15)
-    monkeypatch.setattr("peakmix.reading.scan.scan.BATCH_ROWS", 3000)
+    monkeypatch.setattr("peakmix.reading.scan.rows.BATCH_ROWS", 3000)
     for key, streamed in pm.read_groups("data.csv", "site", **options).items():
         same(streamed, whole[key])
         assert streamed.skipped == whole[key].skipped

@@ -19,6 +19,9 @@ from peakmix.reading.scan.tidy import Tidier
 from peakmix.reading.sources import Source, open_table
 from peakmix.reading.table import ROW, Table
 
+# Rows are tallied in batches of several blocks, so that each of many groups has some to tally.
+BATCH_ROWS = 1 << 18
+
 
 class Rows:
     """A batch's columns are those of `plan`, in which a wide table has been made long."""
@@ -42,7 +45,7 @@ class Rows:
         self.repeats = Repeats(table, {*selection.labels, *coarse[: len(self.plan.parts) - 1]})
         self.totals = TotalsWatch(selection, {})
 
-    def batches(self, size: Callable[[], int]) -> Iterator[pl.DataFrame]:
+    def batches(self, size: Callable[[], int] = int) -> Iterator[pl.DataFrame]:
         """The rows of data, marked by the selection, at least `size()` at a time."""
         plan, selection = self.written, self.selection
         used = {*plan.places, *plan.covariates.values(), *selection.places}
@@ -58,7 +61,7 @@ class Rows:
                 needed[:] = sorted({*needed, *self.totals.totals})  # before `blocks` reads on
                 self.repeats.is_first = False
             held.append(pl.DataFrame([block[name] for name in (*map(str, needed), ROW)]))
-            if is_last or sum(map(len, held)) * max(len(plan.wide), 1) >= size():
+            if is_last or sum(map(len, held)) * max(len(plan.wide), 1) >= max(size(), BATCH_ROWS):
                 batch, held = pl.DataFrame(map(narrowed, pl.concat(held))), []
                 yield self._selected(batch)
 

@@ -15,7 +15,7 @@ from peakmix.errors import InputError
 from peakmix.limits import MAX_GROUPS
 from peakmix.reading.options import Options
 from peakmix.reading.scan.rows import Rows, open_rows, with_doubt
-from peakmix.reading.scan.scan import BATCH_ROWS, Scan, scan, too_many_groups
+from peakmix.reading.scan.scan import Scan, scan, too_many_groups
 from peakmix.reading.scan.select import Key, natural_order
 from peakmix.reading.scan.tallies import Tally, amounts, tally_groups
 from peakmix.reading.scan.time_groups import time_samples
@@ -57,7 +57,7 @@ def samples_by_block(source: Any, options: Options, whole: Any) -> Iterator[Samp
     """Read the source of the sample `whole` again, for the `rows()` of one block after another."""
     for each in list_sources(source):
         with open_rows(each, options) as rows:
-            for batch in map(rows.selection.kept, rows.batches(lambda: BATCH_ROWS)):
+            for batch in map(rows.selection.kept, rows.batches()):
                 if batch.height and rows.plan.kind == "times":
                     yield whole.like(_times_with_cases(batch, rows))
                 elif batch.height:

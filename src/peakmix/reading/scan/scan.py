@@ -16,8 +16,6 @@ from peakmix.reading.scan.tallies import Tally, covariates, tally_groups
 from peakmix.reading.scan.time_rows import TimeRows
 from peakmix.reading.sources import Source
 
-# Rows are tallied in batches of several blocks, so that each of many groups has some to tally.
-BATCH_ROWS = 1 << 18
 _ROWS_PER_GROUP = 300
 _MOST_BATCH_ROWS = 1 << 22
 
@@ -41,9 +39,9 @@ class Scan:
 
     def batch_rows(self) -> int:
         """Enough rows to be worth merging into what is held."""
-        held = 0 if self.time_rows is None else min(self.time_rows.frame.height, 2 * BATCH_ROWS)
+        held = 0 if self.time_rows is None else min(self.time_rows.frame.height, 1 << 19)
         held = self.account.kept // 4 if "covariates" in self.columns else held
-        return min(max(BATCH_ROWS, _ROWS_PER_GROUP * len(self.keys), held), _MOST_BATCH_ROWS)
+        return min(max(_ROWS_PER_GROUP * len(self.keys), held), _MOST_BATCH_ROWS)
 
     def absorb(self, other: "Scan") -> None:
         """Add another source's rows to these."""

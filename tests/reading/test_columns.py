@@ -1,0 +1,158 @@
+import calendar
+import datetime as dt
+import re
+import shlex
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+import peakmix as pm
+from tests.reading.helpers import EGGS, MONDAYS, WEEKLY, same, saved, table, workbook
+
+RNG = np.random.default_rng(2)
+SERIES = pm.times(MONDAYS, WEEKLY)
+ONSETS = sorted(np.datetime64("2019-01-01") + RNG.integers(0, 730, 300))
+SMALL = RNG.integers(0, 9, 300)
+SO_FAR = np.cumsum(WEEKLY)
+CLINICS = RNG.integers(290, 310, 104)
+SURVEYS = [day for k, day in enumerate(MONDAYS) if k % 7 in (0, 1, 3)]
+BELL = [2, 30, 120, 260, 190, 80, 20, 3]
+
+PLAIN = {
+    "one other column": (table("date,visits", MONDAYS, WEEKLY), sum(WEEKLY)),
+    "cases and tests": (table("date,tests,cases", MONDAYS, CLINICS, WEEKLY), sum(WEEKLY)),
+    "a population": (table("date,deaths,population", MONDAYS, WEEKLY, "5000"), sum(WEEKLY)),
+    "an index": (table(",date,visits", range(104), MONDAYS, WEEKLY), sum(WEEKLY)),
+    "Excel's numbers": (table("date,cases", range(43472, 44200, 7), WEEKLY), sum(WEEKLY)),
+    "row numbers": (table("No.,onset", range(1, 301), ONSETS), 300),
+    "row numbers that come last": (table("onset,n", ONSETS, range(1, 301)), 300),
+    "ids and ages": (table("patientID,onset,age", SMALL * 1000, ONSETS, SMALL), 300),
+    "a line list with a count": (table("onset,count", ONSETS, SMALL), SMALL.sum()),
+    "eight digits": (table("onset", [str(day).replace("-", "") for day in ONSETS]), 300),
+}
+PLAIN_COUNTS = {
+    "pandas' index": (table(",0", range(60), EGGS), 60),
+    "an identifier": (table("nest_id,eggs", range(60), EGGS), 60),
+    "years": (table("year,storms", range(1950, 2010), EGGS), 60),
+    "a histogram": (table("boys,families", range(8), BELL), sum(BELL)),
+    "a histogram from 1": (table("size,households", range(1, 9), BELL), sum(BELL)),
+    "a histogram by size": (table("eggs,count", np.argsort(BELL), np.sort(BELL)), sum(BELL)),
+    "classes": (table("size,homes", ["1", "2", "3+"], [5, 5, 6]), 16),
+}
+
+
+@pytest.mark.parametrize("name", PLAIN | PLAIN_COUNTS)
+def test_a_plain_table_needs_no_option(name):
+    content, n = (PLAIN | PLAIN_COUNTS)[name]
+    assert pm.read(saved(content), counts=name in PLAIN_COUNTS).n == n
+
+
+COUNTS = {"counts": True}
+UNCLEAR = {
+    "clinics": (table("date,VISITS,NUM. OF CLINICS", MONDAYS, WEEKLY, CLINICS), {}, sum(WEEKLY)),
+    "deaths": (table("date,visits,deaths", MONDAYS, WEEKLY, CLINICS), {}, sum(WEEKLY)),
+    "a running total": (table("date,total_cases,new", MONDAYS, SO_FAR, WEEKLY), {}, sum(WEEKLY)),
+    "contacts": (table("onset,number_of_contacts", ONSETS, SMALL), {}, 300),
+    "flocks": (table("date,birds", ONSETS, SMALL), {}, SMALL.sum()),
+    "surveys": (table("date,geese", SURVEYS, EGGS[:45]), {"absent": "zero"}, sum(EGGS[:45])),
+    "leaves": (table("leaf,aphids", range(1, 61), EGGS), COUNTS, 60),
+    "leaves from 0": (table("leaf,count", range(60), EGGS), COUNTS, 60),
+    "a tally by sex": (
+        table("eggs,sex,n", [*range(8)] * 2, ["f"] * 8 + ["m"] * 8, BELL * 2),
+        COUNTS | {"column": "eggs"},
+        2 * sum(BELL),
+    ),
+    "two dates": (table("onset,report", ONSETS, ONSETS), {}, 300),
+}
+
+
+@pytest.mark.parametrize("name", UNCLEAR)
+def test_a_second_reading_gets_a_question_whose_options_can_be_pasted(name):
+    content, options, n = UNCLEAR[name]
+    with pytest.raises(pm.InputError) as refusal:
+        pm.read(saved(content), **options)
+    sizes = []
+    for choice in str(refusal.value).partition("Give ")[2].split("  or  "):
+        words = shlex.split(re.sub(r" \(.*\)$", "", choice))
+        pasted = {flag[2:]: word for flag, word in zip(words[::2], words[1::2], strict=True)}
+        if pasted.get("weights") != "total_cases":
+            sizes.append(pm.read("data.csv", **options | pasted).n)
+    assert n in sizes
+
+
+@settings(max_examples=40, derandomize=True)
+@given(
+    st.sets(st.integers(0, 103), min_size=1, max_size=60),
+    st.sampled_from(["<5", "*", "x", "N", "1O", "suppressed", "#REF!"]),
+    st.sampled_from(["cases", "visits"]),
+)
+def test_bad_cells_never_change_the_choice(rows, cell, header):
+    cases = [cell if row in rows else n for row, n in enumerate(WEEKLY)]
+    with pytest.raises(pm.InputError, match=f"row {min(rows) + 2}, column '{header}'"):
+        pm.read(saved(table(f"date,{header}", MONDAYS, cases)))
+
+
+def test_a_condition_on_the_cases_leaves_them_the_cases():
+    name = saved(table("date,visits", MONDAYS, WEEKLY))
+    assert pm.read(name, where="visits>0").n == pm.read(name, where="visits!=0").n == sum(WEEKLY)
+
+
+def across(headers, values, first="site", label="a"):
+    return table(f"{first},{','.join(map(str, headers))}", [label], *([v] for v in values))
+
+
+WEEKS = ["{}-W{:02d}".format(*day.isocalendar()[:2]) for day in MONDAYS]
+YEAR = [f"2019-W{week:02d}" for week in range(1, 53)]
+MONTHS = [f"{year}-{month:02d}" for year in (2019, 2020) for month in range(1, 13)]
+WIDE = {
+    "weeks": (across(WEEKS, WEEKLY), WEEKS),
+    "dates": (across(MONDAYS, WEEKLY), MONDAYS),
+    "newest first": (across(["2020W99", *WEEKS[::-1]], ["", *WEEKLY[::-1]]), WEEKS),
+    "two header rows": ("site,week\n" + across(WEEKS, WEEKLY, first=""), WEEKS),
+    "numbers": (across(range(1, 54), [*WEEKLY[:52], ""], "year", 2019), YEAR),
+    "W1 to W52": (across([f"W{k}" for k in range(1, 53)], WEEKLY[:52], "year", 2019), YEAR),
+    "half a year": (across(calendar.month_abbr[1:7], WEEKLY[:6], "year", 2019), MONTHS[:6]),
+    "years above months": (
+        f",2019{',' * 12}2020{',' * 11}\n" + across(calendar.month_abbr[1:] * 2, WEEKLY[:24]),
+        MONTHS,
+    ),
+    "years": (table("month,2019,2020", range(1, 13), WEEKLY[:12], WEEKLY[12:24]), MONTHS),
+}
+
+
+@pytest.mark.parametrize("name", WIDE)
+def test_times_in_the_headers(name):
+    content, times = WIDE[name]
+    same(pm.read(saved(content)), pm.times(times, WEEKLY[: len(times)]))
+
+
+def test_date_cells_as_headers():
+    same(pm.read(workbook([["site", *MONDAYS], ["a", *WEEKLY]])), SERIES)
+
+
+@pytest.mark.parametrize("options", [{}, {"column": "time"}])
+def test_am_and_pm_in_a_column_of_their_own(options):
+    name = saved(table("time,half", ["12:10", "4:15", "12:40", "9:00"], ["AM", "PM", "pm", "AM"]))
+    same(pm.read(name, **options), pm.times(["0:10", "16:15", "12:40", "9:00"]))
+
+
+def test_a_target_of_zero():
+    errors = RNG.vonmises(0, 5, 50)
+    data = pm.read(saved(table("error", errors)), unit="radians", target=0)
+    same(data, pm.angles(errors, unit="radians", target=0))
+
+
+def test_the_line_of_what_was_read():
+    days = [dt.date(2001, 1, 1) + dt.timedelta(weeks=k) for k in range(312)]
+    assert pm.read(saved(table("date,cases", days, WEEKLY * 3))).source == (
+        f"Read data.csv: weeks from 'date', {3 * sum(WEEKLY):,} cases from 'cases', 2001 to 2006."
+    )
+    data = pm.read(
+        saved(table("site,eggs", ["a", "a", "b"], [1, 4, 9])), counts=True, where="site=a"
+    )
+    fit = pm.fit(data, "poisson")
+    line = "Read data.csv where site=a: 2 counts of 1 to 4 from 'eggs'."
+    assert fit.summary().splitlines()[0] == fit.to_dict()["data"]["source"] == line
+    assert pm.counts([1]).source == ""
