@@ -84,7 +84,7 @@ def test_a_total_among_its_parts_is_refused(total, groups):
 
 
 @pytest.mark.parametrize(
-    "groups", [{"a": A, "b": A, "c": A}, {"a": A, "b": A}, {"ALL": A, "AML": B}]
+    "groups", [{"a": A, "b": A, "c": A}, {"a": A, "b": A}, {"ALL": 2 * A, "AML": A}]
 )
 def test_parts_with_no_total_add_up(groups):
     assert pm.read(by_group(groups)).n == sum(map(sum, groups.values()))
@@ -178,9 +178,9 @@ def test_memberships_of_a_streamed_file_are_those_of_a_small_one(kind, monkeypat
     frame.write_parquet("data.parquet")
     frame[:300].write_csv("1.csv"), frame[300:].write_csv("2.csv")
     options = {
-        "counts": "--model 2*poisson --window 1..",
-        "angles": "--model vonmises+uniform --unit degrees",
-        "times": "--model vonmises+uniform --absent zero",
+        "counts": "--column x --model 2*poisson --window 1..",
+        "angles": "--column x --model vonmises+uniform --unit degrees",
+        "times": "--column x --model vonmises+uniform --absent zero",
     }[kind]
 
     def memberships(files, stdin=None):

@@ -49,6 +49,8 @@ def rough_numbers(column: pl.Series) -> pl.Series:
         return column.struct["number"].fill_null(rough_numbers(column.struct["text"]))
     if column.dtype != pl.String:
         return by_kind(column)["number"]
+    if (plain := column.cast(pl.Float64, strict=False)).null_count() == column.null_count():
+        return plain.fill_nan(None)
     digits = column.str.replace_all(r"[,'’\s](\d{3})\b|\s", "$1").str.replace(",", ".")
     return digits.cast(pl.Float64, strict=False).fill_nan(None)
 

@@ -9,7 +9,7 @@ from peakmix.reading.columns import names
 from peakmix.reading.columns.plan import Plan, ask
 from peakmix.reading.columns.profile import Profile
 from peakmix.reading.columns.times import find_times, named_parts, with_half_day
-from peakmix.reading.columns.weights import each_once, find_weights, is_frequency_table
+from peakmix.reading.columns.weights import find_weights, is_frequency_table
 from peakmix.reading.layout import name_key
 from peakmix.reading.layout.spelling import NUMBER
 from peakmix.reading.table import Table
@@ -38,9 +38,8 @@ def make_plan(profile: Profile, labels: set[int]) -> Plan:
     if options.column is not None:
         plan = _named(profile, kind)
     else:
-        plan = (kind in (None, "times") and find_times(profile, taken, labels)) or _plain(
-            profile, kind, taken, labels
-        )
+        timed = find_times(profile, taken, labels) if kind in (None, "times") else None
+        plan = timed or _plain(profile, kind, taken, labels)
     plan = replace(
         with_half_day(profile, plan),
         weights=given.get("weights", plan.weights),
@@ -117,7 +116,7 @@ def _plain(profile: Profile, kind: Kind | None, taken: set[int], labels: set[int
         held = [p for p in held if p in compass] or held
     elif options.unit == "hours" and not compass:
         held = [p for p in profile.holding("times") if p not in taken] or held
-    if not held:
+    if all(map(profile.is_identifier, held)):
         raise InputError(
             f"{table.source} has no column of {kind or 'counts, angles or times'} among "
             f"{table.shown(list(range(len(table.headers))))}. Name one with --column."
@@ -125,10 +124,10 @@ def _plain(profile: Profile, kind: Kind | None, taken: set[int], labels: set[int
     free = [p for p in held if not _names_rows(profile, p, kind)]
     free = [p for p in free if not profile.says(p, names.FREQUENCY)]
     if options.target is not None:
-        free = [p for p in free if profile.says(p, r"(resp|err).*")] or free
+        free = profile.saying(free, r"(resp|err).*") or free
     if len(free) == 2 and options.weights is None and is_frequency_table(profile, kind, *free):
         return replace(_one_column(profile, free[0], kind), weights=free[1])
-    is_table = options.weights is not None or any(profile.says(p, names.FREQUENCY) for p in held)
+    is_table = options.weights is not None or profile.saying(held, names.FREQUENCY)
     if len(free) == 1 and (is_table or len(held) == 1 or not profile.numbers_the_rows(free[0])):
         return _one_column(profile, free[0], kind)
     raise _ask_for_values(profile, free if len(free) > 1 else held)
@@ -145,7 +144,7 @@ def _names_rows(profile: Profile, place: int, kind: Kind | None) -> bool:
 def _ask_for_values(profile: Profile, places: list[int]) -> InputError:
     table = profile.table
     choices = [f"--column {table.pasted(place)}" for place in places]
-    if len(places) == 2 and profile.options.weights is None and each_once(profile, places[0]):
+    if len(places) == 2 and profile.options.weights is None and profile.are_unique(places[:1]):
         choices = [
             f"{choices[1]} --weights none (each row is one value)",
             f"{choices[0]} --weights {table.pasted(places[1])} (a table of frequencies)",

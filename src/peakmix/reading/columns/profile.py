@@ -13,16 +13,8 @@ from peakmix.parsing.compass import is_direction
 from peakmix.parsing.dates import looks_like_time, part_named
 from peakmix.reading.cells import SHEET_ERROR, as_text, rough_numbers
 from peakmix.reading.columns import names
-from peakmix.reading.layout.spelling import (
-    CLASS,
-    DEGREES,
-    HALF_DAY,
-    NOTE,
-    NUMBER,
-    STATISTIC,
-    is_blank,
-    is_time,
-)
+from peakmix.reading.layout import spelling
+from peakmix.reading.layout.spelling import NUMBER
 from peakmix.reading.options import Options
 from peakmix.reading.table import Table
 
@@ -45,8 +37,8 @@ class Profile:
     def top(self) -> pl.DataFrame:
         """The first of those rows, without totals or notes."""
         top = (self.wanted if self.wanted.height else self.table.head).head(_TOP_ROWS)
-        label = as_text(top["0"])
-        data = top.filter(~label.str.contains(STATISTIC) & ~label.str.contains(NOTE))
+        label = as_text(top["0"]).str
+        data = top.filter(~label.contains(spelling.STATISTIC) & ~label.contains(spelling.NOTE))
         return data if data.height else top
 
     @cached_property
@@ -67,13 +59,25 @@ class Profile:
         """Whether a column's header is one of the `names`."""
         return names.says(self.table.headers[place], pattern)
 
+    def saying(self, places: list[int], pattern: str) -> list[int]:
+        return [place for place in places if self.says(place, pattern)]
+
     def cells(self, place: int) -> list[str]:
         """A column's cells that hold something, as text."""
         if place not in self._cells:
             words = {word.lower() for word in (*self.options.missing_text, *self.options.zero_text)}
-            column = as_text(self.top[str(place)]).to_list()
-            self._cells[place] = [c for c in column if not is_blank(c) and c.lower() not in words]
+            cells = (cell for (cell,) in self.rows([place]) if cell.lower() not in words)
+            self._cells[place] = [cell for cell in cells if not spelling.is_blank(cell)]
         return self._cells[place]
+
+    def rows(self, places: list[int]) -> list[tuple[str, ...]]:
+        """The rows of these columns, as text, wherever the first of them is not empty."""
+        columns = (as_text(self.top[str(place)]).to_list() for place in places)
+        return [row for row in zip(*columns, strict=True) if row[0]]
+
+    def are_unique(self, places: list[int]) -> bool:
+        rows = [row for row in self.rows(places) if not spelling.is_blank(row[0])]
+        return len(set(rows)) == len(rows)
 
     def share(self, place: int, pattern: str) -> float:
         """The share of a column's cells that match."""
@@ -96,8 +100,7 @@ class Profile:
 
     def numbers_the_rows(self, place: int) -> bool:
         """Whether a column goes up one at a time, but for rows that were deleted or sorted."""
-        numbers = self.numbers(place)
-        steps = np.diff(np.sort(numbers[~np.isnan(numbers)]))
+        steps = np.diff(sorted(int(c) for c in self.cells(place) if re.match(r"\d{1,9}$", c)))
         return len(steps) >= 4 and (steps == 1).mean() >= 0.6 and (steps == 0).mean() <= 0.02
 
     def _content(self, place: int) -> Content:
@@ -110,17 +113,19 @@ class Profile:
             return "times"
         others = [cell for cell in cells if not re.match(NUMBER, cell)]
         if 2 * len(others) >= len(cells) or _share(_DOTTED_DATE, cells) >= 0.6:
-            if _share(HALF_DAY, cells) >= 0.6:
+            if _share(spelling.HALF_DAY, cells) >= 0.6:
                 return "halves"
             few = cells[:: len(cells) // 9 + 1]
-            if 2 * sum(map(is_time, few)) > len(few):
+            if 2 * sum(map(spelling.is_time, few)) > len(few):
                 return "classes" if _share(r"\d{1,3} *[-–] *\d{1,3}$", cells) >= 0.6 else "times"
-        could_be_dates = _share(r"(19|20)\d{4}(\d\d)?$", cells) >= 0.9
-        is_otherwise = could_be_dates and self.says(place, f"{names.AMOUNT}|{names.IDENTIFIER}")
-        if could_be_dates and not is_otherwise and looks_like_time(pl.Series(cells)):
-            return "times"
-        directions = [cell for cell in others if re.match(DEGREES, cell) or is_direction(cell)]
-        classes = [cell for cell in others if re.match(CLASS, cell)]
+        if _share(r"(19|20)\d{4}(\d\d)?$", cells) >= 0.9 and looks_like_time(pl.Series(cells)):
+            return "numbers" if self.says(place, f"{names.AMOUNT}|{names.IDENTIFIER}") else "times"
+        if self.parts[place] == "date" and _share(r"[2-5]\d{4}([.,]\d+)?$", cells) >= 0.9:
+            return "times"  # as spreadsheets number their days
+        directions = [
+            cell for cell in others if re.match(spelling.DEGREES, cell) or is_direction(cell)
+        ]
+        classes = [cell for cell in others if re.match(spelling.CLASS, cell)]
         errors = [cell for cell in others if re.match(SHEET_ERROR, cell)]
         if 2 * (len(others) - len(directions) - len(classes) - len(errors)) > len(cells):
             return "text"

@@ -7,7 +7,7 @@ from peakmix.errors import InputError
 from peakmix.parsing.dates import month_numbers
 from peakmix.reading.columns.plan import Plan, ask
 from peakmix.reading.columns.profile import Profile
-from peakmix.reading.layout.spelling import NUMBER, NUMBERED_WEEK, TOTAL, YEAR, is_time
+from peakmix.reading.layout.spelling import NUMBER, NUMBERED_WEEK, YEAR, is_time
 
 PARTS = ("year", "month", "week", "day", "date", "hour", "minute", "second", "time", "half")
 
@@ -23,7 +23,7 @@ def named_parts(profile: Profile, listed: list[str]) -> Plan:
     for name in listed:
         stated, _, header = ("", "", name) if table.matches(name) else name.rpartition("=")
         place = table.find(header, "column")
-        part = stated.strip().lower() or _part_of(profile, place)
+        part = stated.strip().lower() or profile.parts[place]
         if part not in PARTS or part in parts:
             raise InputError(
                 f"It is not clear which part of a time {name!r} is. Write it as in "
@@ -57,9 +57,7 @@ def find_times(profile: Profile, taken: set[int], labels: set[int]) -> Plan | No
     by_day = options.cycle in ("day", "week")
     if "date" in parts and clock and set(timed) <= set(parts.values()):
         return joined("date", *clock) if by_day else Plan("times", parts["date"])
-    if len(timed) > 1 and (
-        parts.get("date") not in timed or None in map(profile.parts.__getitem__, timed)
-    ):
+    if len(timed) > 1 and not (parts.get("date") in timed and set(timed) <= set(parts.values())):
         raise _ask(profile, timed)
     if timed:
         place = parts["date"] if len(timed) > 1 else timed[0]
@@ -88,14 +86,8 @@ def with_half_day(profile: Profile, plan: Plan) -> Plan:
         return plan
     if profile.share(clock, r"(.*[ T])?(0?\d|1[0-2])(:[\d:.]+)?$") < 0.9:
         return plan
-    halves = profile.holding("halves")
-    return replace(
-        plan, value=None, parts={**parts, "half": min(halves, key=lambda p: abs(p - clock - 0.5))}
-    )
-
-
-def _part_of(profile: Profile, place: int) -> str | None:
-    return "half" if profile.contents[place] == "halves" else profile.parts[place]
+    beside = min(profile.holding("halves"), key=lambda place: abs(place - clock - 0.5))
+    return replace(plan, value=None, parts={**parts, "half": beside})
 
 
 def _ask(profile: Profile, places: list[int]) -> InputError:
@@ -114,11 +106,9 @@ def _years_across(profile: Profile, parts: dict[str, int]) -> Plan | None:
 def _wide(profile: Profile) -> Plan | None:
     """The plan for a table that has a column for each month, week or date."""
     table = profile.table
-    headers = {
-        place: header
-        for place, header in enumerate(table.headers)
-        if header and not re.match(TOTAL, header) and profile.contents[place] != "times"
-    }
+    if len(table.headers) < _LEAST_ACROSS:
+        return None
+    headers = {p: h for p, h in enumerate(table.headers) if profile.contents[p] != "times"}
     dated = {p: h for p, h in headers.items() if re.search(r"\d.*\d.*\d", h) and is_time(h)}
     dated = {p: h for p, h in dated.items() if not re.match(NUMBER, h) or h.count(".") > 1}
     if len(dated) >= _LEAST_ACROSS:
@@ -153,16 +143,10 @@ def _numbered_across(headers: dict[int, str]) -> tuple[str, dict[int, int]]:
     weeks = {p: int(m[1]) for p, h in headers.items() if (m := re.match(NUMBERED_WEEK, h))}
     if len(weeks) >= 12:
         return "week", weeks
-    # A short name can be a month in one language and something else in another.
-    places = [place for place, header in headers.items() if len(header) < 20]
-    for start in range(min(len(places) - 11, 30)):
-        twelve = [headers[place] for place in places[start : start + 12]]
-        if months := month_numbers(twelve):
-            by_name = dict(zip(twelve, months, strict=True))
-            return "month", {
-                p: by_name[headers[p]] for p in places[start:] if headers[p] in by_name
-            }
-    return "", {}
+    words = {h for h in headers.values() if re.fullmatch(r"\d?\d?\D+\d?\d?", h) and is_time(h)}
+    by_name = {word: months[0] for word in words if (months := month_numbers([word]))}
+    months_at = {place: by_name[header] for place, header in headers.items() if header in by_name}
+    return "month", months_at if len(by_name) >= _LEAST_ACROSS else {}
 
 
 def _years_above(profile: Profile, places: list[int]) -> dict[int, str]:

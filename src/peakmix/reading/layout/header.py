@@ -4,18 +4,8 @@ import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
-from peakmix.reading.layout.spelling import (
-    NOTE,
-    NUMBER,
-    RULE,
-    TOTAL,
-    YEAR,
-    has_figures,
-    is_blank,
-    is_time,
-    is_value,
-    name_key,
-)
+from peakmix.reading.layout import spelling
+from peakmix.reading.layout.spelling import NOTE, YEAR, has_figures, is_blank, name_key
 
 N_TOP_ROWS = 200
 _MOST_COLUMNS = 60  # as many as it takes to tell a header from data
@@ -48,8 +38,9 @@ def find_layout(
     width = max(map(len, top_rows), default=0)
     rows = [[(cell or "").strip() for cell in row] + [""] * (width - len(row)) for row in top_rows]
     start, typed = _first_data_row(rows, has_figures)
-    if not typed:
-        start, typed = _first_data_row(rows, is_value)
+    # A lone row of words is a header, though "sex" and "age" are days and months somewhere.
+    if not typed and len(rows) > 1:
+        start, typed = _first_data_row(rows, spelling.is_value)
     header = _header_row(rows, start, {name_key(name) for name in named})
     if header is None:
         first = start
@@ -100,7 +91,11 @@ def _first_data_row(rows: list[_Row], test: Callable[[str], bool]) -> tuple[int,
     # Lines such as "Year,2020" above a header look like data.
     for i in range(start + 1, min(start + 12, len(rows) - 1)):
         row = rows[i]
-        if sum(map(bool, row)) > 1 and not any(map(test, row)) and not re.match(TOTAL, row[0]):
+        if (
+            sum(map(bool, row)) > 1
+            and not any(map(test, row))
+            and not re.match(spelling.TOTAL, row[0])
+        ):
             narrower = all(_extent(above) < _extent(row) for above in rows[:i])
             set_apart = not any(rows[i - 1]) and not any(test(above[0]) for above in rows[:i])
             names_all = not any(is_blank(row[place]) for place in typed if place)
@@ -124,8 +119,10 @@ def _figures_as_headers(rows: list[_Row], start: int, typed: list[int]) -> bool:
         return True  # pandas numbers the columns that have no name
     places = set(figures).intersection(typed)
     below = [other[p] for other in rows[start + 1 : start + 6] for p in places if other[p]]
-    if len(cells) >= 3 and all(is_time(c) and not re.match(NUMBER, c) for c in cells):
-        return 2 * sum(bool(re.match(NUMBER, cell)) for cell in below) > len(below)
+    if len(cells) >= 3 and all(
+        spelling.is_time(c) and not re.match(spelling.NUMBER, c) for c in cells
+    ):
+        return 2 * sum(bool(re.match(spelling.NUMBER, cell)) for cell in below) > len(below)
     return (
         bool(below)
         and 0 not in figures
@@ -141,13 +138,20 @@ def _header_row(rows: list[_Row], start: int, named: set[str]) -> int | None:
         row = rows[i]
         hits = len(named & {name_key(cell) for cell in row if cell and not cell.isdigit()})
         filled = sum(not is_blank(cell) for cell in row[: max(width, 1)])
-        return 2 * _extent(row) >= width, hits, not _is_units(row), filled + (not row[0]), i
+        is_mistyped = width == 1 and re.search(r"(?i)(^|\s)(\d|inf$)", row[0])
+        return (
+            2 * _extent(row) >= width,
+            hits,
+            not (_is_units(row) or is_mistyped),
+            filled + (not row[0]),
+            i,
+        )
 
     width = max(map(_extent, rows[start : start + 20]), default=len(rows[0]) if rows else 0)
     candidates = [
         i
         for i, row in enumerate(rows[:start])
-        if not all(is_blank(cell) or re.match(RULE, cell) for cell in row)
+        if not all(is_blank(cell) or re.match(spelling.RULE, cell) for cell in row)
         and not (re.match(NOTE, row[0]) and not row[0].startswith("#"))
     ]
     if start == len(rows):
@@ -161,8 +165,8 @@ def _header_row(rows: list[_Row], start: int, named: set[str]) -> int | None:
 
 
 def _is_units(row: _Row) -> bool:
-    cells = [cell for cell in row if cell]
-    marks = [re.match(_UNIT, cell) or re.match(r"[-–—=]+$", cell) for cell in cells]
+    cells = [cell for cell in row if cell and cell.lower() != "n/a"]
+    marks = [re.match(_UNIT, cell) or re.match(r"#?[-–—=]+$", cell) for cell in cells]
     return bool(cells) and 2 * sum(map(bool, marks)) >= len(cells)
 
 

@@ -11,17 +11,11 @@ import polars as pl
 
 from peakmix.arrays import Floats
 from peakmix.errors import CellError
+from peakmix.parsing import numbers
 from peakmix.parsing.classes import parse_counts
 from peakmix.parsing.columns import by_kind, distinct, is_mixed
 from peakmix.parsing.compass import AngleColumn, parse_angles
-from peakmix.parsing.numbers import (
-    MISSING_WORDS,
-    blank_missing,
-    decimal_mark,
-    numbers_and_text,
-    parse_numbers,
-    to_weights,
-)
+from peakmix.parsing.numbers import MISSING_WORDS, blank_missing, decimal_mark
 from peakmix.reading.cells import as_labels, as_text, rough_numbers, text_cells
 from peakmix.reading.layout.spelling import DASHES, NUMBER
 from peakmix.reading.options import Options
@@ -53,19 +47,19 @@ class Converter:
     options: Options
     marks: dict[str, str | None] = field(default_factory=dict)
     are_labels: dict[str, bool] = field(default_factory=dict)
-    examples: dict[str, tuple[str, float]] = field(default_factory=dict)
+    notes: dict[str, str] = field(default_factory=dict)  # on numbers not written the plain way
 
     def numbers(self, column: pl.Series, argument: str) -> Floats:
         """Plain numbers."""
 
         def parse(odd: pl.Series, mark: str | None, assumed: str | None) -> tuple[Floats]:
-            return (parse_numbers(odd, argument, mark, assumed),)
+            return (numbers.parse_numbers(odd, argument, mark, assumed),)
 
         return self._convert(column, argument, parse)[0]
 
     def amounts(self, column: pl.Series, argument: str) -> Floats | None:
         """Weights or exposures."""
-        return to_weights(self.numbers(column, argument), len(column), argument)
+        return numbers.to_weights(self.numbers(column, argument), len(column), argument)
 
     def counts(self, column: pl.Series) -> tuple[Floats, Floats]:
         """The first and last count of each class: the same array twice if there are no classes."""
@@ -122,20 +116,13 @@ class Converter:
             column = pl.select(replaced.alias(column.name)).to_series()
         return column
 
-    def notes(self) -> list[str]:
-        """How numbers were understood, where that is not the plain way."""
-        return [
-            f"In column {self.table.shown([int(name)])}, {cell!r} was read as {number:.12g}."
-            for name, (cell, number) in self.examples.items()
-        ]
-
     def _convert(self, column: pl.Series, argument: str, parse: _Parse) -> tuple[Floats, ...]:
         column = self.with_stand_ins(column)
         if column.dtype.is_numeric():
             return (column.cast(pl.Float64).to_numpy(),)
         if column.dtype == pl.String:
             return self._from_text(column, argument, parse)
-        typed, text = numbers_and_text(column, argument)
+        typed, text = numbers.numbers_and_text(column, argument)
         columns = self._from_text(text.alias(column.name), argument, parse)
         return tuple(np.where(np.isnan(typed), values, typed) for values in columns)
 
@@ -160,7 +147,8 @@ class Converter:
             raise CellError(_with_advice(error.problem, text[index]), index, argument) from None
         marked = odd.str.contains(r"^[^,]*,|^\s*\d+\.\d{3}(\.|\s*$)").arg_true()
         if len(marked) and np.isfinite(number := parsed[0][marked[0]]):
-            self.examples.setdefault(text.name, (odd[marked[0]], float(number)))
+            cell = f"{self.table.shown([int(text.name)])}, {odd[marked[0]]!r}"
+            self.notes.setdefault(text.name, f"In column {cell} was read as {number:.12g}.")
         columns = tuple(values.copy() for _ in parsed)
         for filled, found in zip(columns, parsed, strict=True):
             filled[is_odd] = found[which]

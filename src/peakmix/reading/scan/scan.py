@@ -1,6 +1,5 @@
 """One source, streamed into a tally for each group. This is the piece of work for an executor."""
 
-from dataclasses import dataclass, field
 from typing import Any
 
 import polars as pl
@@ -9,114 +8,78 @@ from peakmix.errors import InputError
 from peakmix.limits import MAX_GROUPS
 from peakmix.reading.layout import name_key
 from peakmix.reading.options import Options
-from peakmix.reading.scan.account import Account
-from peakmix.reading.scan.rows import Rows, open_rows
-from peakmix.reading.scan.select import Key, Selection
+from peakmix.reading.scan.rows import Rows
+from peakmix.reading.scan.select import Key
 from peakmix.reading.scan.tallies import Tally, covariates, tally_groups
 from peakmix.reading.scan.time_rows import TimeRows
-from peakmix.reading.sources import Source
+from peakmix.reading.sources import Source, open_table
 
 _ROWS_PER_GROUP = 300
 _MOST_BATCH_ROWS = 1 << 22
 
 
-@dataclass(eq=False)
 class Scan:
-    """What was read from one source or several."""
+    """What was read from one source, and from any that it absorbs."""
 
-    sources: list[str]
-    columns: dict[str, str]  # as they are shown, by their use
-    season_at: int | None
-    by: list[str]  # the name of each part of a key
-    account: Account
-    doubt: str
-    tallies: dict[Key, Tally] = field(default_factory=dict)  # counts and angles
-    time_rows: TimeRows | None = None
-    keys: set[Key] = field(default_factory=set)
-    doubled: dict[Key, InputError] = field(default_factory=dict)  # groups with parts and totals
-    nothing_kept: InputError | None = None
-    notes: list[str] = field(default_factory=list)
+    def __init__(self, source: Source, options: Options, alone: bool) -> None:
+        """Rows are kept if the source is small and read `alone`, or if they have covariates."""
+        self.keys: set[Key] = set()
+        self.tallies: dict[Key, Tally] = {}  # counts and angles
+        self.time_rows: TimeRows | None = None
+        with open_table(source, options) as table:
+            rows = Rows(table, options)
+            self.sources, self.doubt, self.account = [table.source], table.doubt, rows.account
+            self.columns = rows.written.describe(table)
+            keep_rows = (alone and table.rest is None) or bool(rows.plan.covariates)
+            for batch in rows.batches(self._batch_rows):
+                self._add_batch(rows, batch, keep_rows)
+        self.by, self.season_at = rows.selection.names, rows.selection.season_at
+        self.doubled = rows.totals.refusals()
+        self.nothing_kept = None if self.keys else rows.selection.nothing_kept()
+        notes = [*table.notes, table.doubt, *rows.repeats.notes, *rows.converter.notes.values()]
+        self.notes = [note if alone else f"{table.source}: {note}" for note in notes if note]
 
-    def batch_rows(self) -> int:
+    def absorb(self, other: "Scan") -> None:
+        a, b = (", ".join(map(" from ".join, each.columns.items())) for each in (self, other))
+        are_wide = self.columns["values"] == other.columns["values"] and self.account.is_wide
+        if name_key(a) != name_key(b) and not are_wide:
+            raise InputError(
+                f"The files differ: {self.sources[0]} gives {a}, but {other.sources[0]} gives {b}. "
+                "Name the columns with --column and --weights, or read the files apart."
+            )
+        self.notes += other.notes
+        self.sources += other.sources
+        self.doubled |= other.doubled
+        self.account.absorb(other.account)
+        self.keys |= other.keys
+        check_groups(len(self.keys))
+        self._add(other.tallies, other.time_rows)
+
+    def _batch_rows(self) -> int:
         """Enough rows to be worth merging into what is held."""
         held = 0 if self.time_rows is None else min(self.time_rows.frame.height, 1 << 19)
         held = self.account.kept // 4 if "covariates" in self.columns else held
         return min(max(_ROWS_PER_GROUP * len(self.keys), held), _MOST_BATCH_ROWS)
 
-    def absorb(self, other: "Scan") -> None:
-        """Add another source's rows to these."""
-        mine, theirs = (
-            ", ".join(f"{use} from {shown}" for use, shown in each.columns.items())
-            for each in (self, other)
-        )
-        if name_key(mine) != name_key(theirs) and not (
-            self.account.is_wide and other.account.is_wide
-        ):
-            raise InputError(
-                f"The files differ: {self.sources[0]} gives {mine}, but {other.sources[0]} gives "
-                f"{theirs}. Name the columns with --column and --weights, or read the files apart."
-            )
-        if len(self.sources) == 1:
-            self.notes = [f"{self.sources[0]}: {note}" for note in self.notes]
-        self.notes += [f"{other.sources[0]}: {note}" for note in other.notes]
-        self.sources += other.sources
-        self.doubled |= other.doubled
-        self.account.absorb(other.account)
-        self.add(other.keys, other.tallies, other.time_rows)
+    def _add_batch(self, rows: Rows, batch: pl.DataFrame, keep_rows: bool) -> None:
+        plan, selection = rows.plan, rows.selection
+        if (kept := selection.kept(batch)).height:
+            self.keys |= set(kept[selection.key_names].unique().rows()) if selection.by else {()}
+            check_groups(len(self.keys))
+        if plan.kind == "times":
+            coarse = self.time_rows is not None and self.time_rows.coarse
+            others, converter = covariates(batch, rows), rows.converter
+            self._add({}, TimeRows.of(batch, plan, selection, converter, keep_rows, coarse, others))
+        elif kept.height:
+            self._add(tally_groups(kept, rows, selection.key_names, keep_rows), None)
 
-    def add(self, keys: set[Key], tallies: dict[Key, Tally], time_rows: TimeRows | None) -> None:
-        """Add tallied rows."""
-        self.keys |= keys
-        if len(self.keys) > MAX_GROUPS:
-            raise too_many_groups()
+    def _add(self, tallies: dict[Key, Any], time_rows: TimeRows | None) -> None:
         for key, tally in tallies.items():
-            earlier: Any = self.tallies.get(key)
-            self.tallies[key] = tally if earlier is None else earlier + tally
+            self.tallies[key] = self.tallies[key] + tally if key in self.tallies else tally
         if time_rows is not None:
             self.time_rows = time_rows if self.time_rows is None else self.time_rows + time_rows
 
 
-def too_many_groups() -> InputError:
-    """The refusal for passing the limit on groups."""
-    return InputError(
-        f"--by makes more than {MAX_GROUPS:,} groups. Check that it names the right columns."
-    )
-
-
-def scan(source: Source, options: Options, alone: bool) -> Scan:
-    """Read a source. Its rows are kept if it is small and read `alone`, or has covariates."""
-    with open_rows(source, options) as rows:
-        table, selection = rows.table, rows.selection
-        columns = rows.written.describe(table)
-        result = Scan(
-            [table.source], columns, selection.season_at, selection.names, rows.account, table.doubt
-        )
-        keep_rows = (alone and table.rest is None) or bool(rows.plan.covariates)
-        for batch in rows.batches(result.batch_rows):
-            _add_batch(result, rows, batch, keep_rows)
-    result.doubled = rows.totals.doubled()
-    result.nothing_kept = selection.nothing_kept() if selection.conditions else None
-    result.notes = rows.notes()
-    return result
-
-
-def _add_batch(result: Scan, rows: Rows, batch: pl.DataFrame, keep_rows: bool) -> None:
-    plan, selection = rows.plan, rows.selection
-    kept = selection.kept(batch)
-    keys = _keys_in(kept, selection)
-    if plan.kind == "times":
-        coarse = result.time_rows is not None and result.time_rows.coarse
-        others = covariates(batch, rows, selection.keeps())
-        found = TimeRows.of(batch, plan, selection, rows.converter, keep_rows, coarse, others)
-        result.add(keys, {}, found)
-    elif keys:
-        result.add(keys, tally_groups(kept, rows, selection.key_names, keep_rows), None)
-
-
-def _keys_in(rows: pl.DataFrame, selection: Selection) -> set[Key]:
-    if not selection.by:
-        return {()} if rows.height else set()
-    keys = rows.select(selection.key_names).unique()
-    if keys.height > MAX_GROUPS:
-        raise too_many_groups()
-    return set(keys.rows())
+def check_groups(n_groups: int) -> None:
+    if n_groups > MAX_GROUPS:
+        raise InputError(f"--by makes more than {MAX_GROUPS:,} groups. Check its columns.")

@@ -93,6 +93,8 @@ class Selection:
 
     def nothing_kept(self) -> InputError:
         """The refusal for conditions that no row meets."""
+        if not self.conditions:
+            return InputError(f"{self.table.source} has no rows of values: there are no data.")
         stated = " and ".join(str(c) for group in self.conditions.values() for c in group)
         seen = []
         for place, labels in self._first_labels.items():

@@ -64,15 +64,13 @@ def amounts(
         return converter.amounts(rows[str(place)], argument)
 
 
-def covariates(
-    batch: pl.DataFrame, rows: Rows, keeps: pl.Expr | None = None
-) -> dict[str, pl.Series]:
+def covariates(batch: pl.DataFrame, rows: Rows) -> dict[str, pl.Series]:
     """Each covariate, as numbers or as labels. It is null in the rows that are not kept."""
     columns = {}
     for name, place in rows.plan.covariates.items():
         cells = batch[str(place)]
-        if keeps is not None and rows.selection.conditions:
-            cells = batch.select(pl.when(keeps).then(cells)).to_series()
+        if rows.selection.conditions:
+            cells = batch.select(pl.when(rows.selection.keeps()).then(cells)).to_series()
         with naming_cells(rows.table, batch, place):
             columns[name] = rows.converter.covariate(cells, rows.profile.is_identifier(place))
     return columns

@@ -1,14 +1,14 @@
 """How a text separates and quotes its cells."""
 
 import re
+import statistics
 from dataclasses import dataclass
 
-import clevercsv
 import polars as pl
 
 from peakmix.errors import InputError
 from peakmix.parsing.compass import is_direction
-from peakmix.reading.layout.spelling import CLASS, DEGREES, NUMBER, is_time, is_value
+from peakmix.reading.layout.spelling import CLASS, DEGREES, NUMBER, has_figures, is_time
 from peakmix.reading.options import SEPARATORS
 from peakmix.reading.table import EXTRA
 
@@ -26,6 +26,7 @@ class Dialect:
     separator: str
     quote: str = '"'
     escape: str = ""
+    n_separators: int | None = None  # in most lines
 
     def split(self, text: str) -> list[tuple[list[str], int]]:
         """Each row's cells, and the number of lines that it takes."""
@@ -90,7 +91,7 @@ class Dialect:
         start, end = text.rfind("\n", 0, found.start()) + 1, text.find("\n", found.end())
         widths = [line.count(separator) for line in text[start:end].split("\n")]
         opens_alone = inside.startswith((separator, "\n"))
-        n_rows = widths.count(widths[0])
+        n_rows = widths.count(self.n_separators or widths[0])
         if inside == separator or (2 * n_rows > len(widths) and n_rows >= 3 - opens_alone):
             return found[0].replace(self.quote, _STRAY)
         return f"{self.quote}{inside}{self.quote}"
@@ -107,21 +108,25 @@ def find_dialect(text: str, source: str, separator: str | None) -> Dialect:
     likely = [separator] if separator else likely
     if likely in ([], [" "]):
         return Dialect(" " if likely or _is_spaced(lines) else _ONE_COLUMN)
+    from clevercsv import Sniffer  # which is slow to load
+
     sample = "\n".join(line for line in lines if any(s in line for s in likely))[:_SAMPLE_SIZE]
-    found = clevercsv.Sniffer().detect(sample.rpartition("\n")[0] or sample, delimiters=likely)
+    found = Sniffer().detect(sample.rpartition("\n")[0] or sample, delimiters=likely)
     if len(likely) > 1 and not (found and found.delimiter):
         choices = " or ".join(f"--separator {SEPARATORS[each]}" for each in likely)
         raise InputError(f"It is not clear what separates the cells of {source}. Give {choices}.")
     if not (found and found.delimiter):
         return Dialect(likely[0])
-    return Dialect(found.delimiter, found.quotechar or '"', found.escapechar or "")
+    counts = [line.count(found.delimiter) for line in sample.split("\n") if '"' not in line]
+    usual = statistics.mode(counts or [-1])
+    return Dialect(found.delimiter, found.quotechar or '"', found.escapechar or "", usual)
 
 
 def _header_and_values(lines: list[str]) -> tuple[str | None, list[str]]:
     cells = [line.strip().strip('"') for line in lines]
-    first = next((i for i, cell in enumerate(cells) if is_value(cell)), len(cells))
+    first = next((i for i, cell in enumerate(cells) if has_figures(cell)), len(cells))
     header = re.sub('"[^"]*"', "", lines[first - 1]).strip() if first else None
-    return header, [cell for cell in cells[first : first + 40] if is_value(cell)]
+    return header, [cell for cell in cells[first : first + 40] if has_figures(cell)]
 
 
 def _has_commas_within_values(lines: list[str]) -> bool:

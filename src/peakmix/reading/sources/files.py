@@ -5,6 +5,7 @@ import gzip
 import io
 import mmap
 import os
+import re
 import shutil
 import sys
 import tempfile
@@ -13,7 +14,7 @@ import zlib
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
-from pathlib import Path, PurePosixPath
+from pathlib import Path
 from typing import Any
 
 import cramjam
@@ -31,6 +32,7 @@ _CODECS = {b"\xfd7zXZ": "xz", b"\x28\xb5\x2f\xfd": "zstd"} | {
 }
 _DAMAGE = (EOFError, zlib.error, gzip.BadGzipFile, zipfile.BadZipFile, cramjam.DecompressionError)
 _IN_WORKBOOKS = {"[Content_Types].xml", "content.xml"}
+_BESIDE_TABLES = r"(?i)readme|licen[sc]e|citation|metadata|\.(pdf|md|html|xml|json|docx)$"
 _MOST_WRAPPINGS = 4
 
 
@@ -74,9 +76,20 @@ def open_table(source: Source, options: Options) -> Iterator[Table]:
     """The table in a source. A file's format is told by its content, not by its name."""
     with _opening(source.name) as stack:
         if isinstance(source.content, Path) or _is_stream(source.content):
-            yield _read_bytes(source.content, source.name, options, stack)
+            table = _read_bytes(source.content, source.name, options, stack)
         else:
-            yield read_frame(source.content, source.name)
+            table = read_frame(source.content, source.name)
+        with with_doubt(table.doubt):
+            yield table
+
+
+@contextmanager
+def with_doubt(doubt: str) -> Iterator[None]:
+    """Add to any refusal a guess that may be its cause."""
+    try:
+        yield
+    except InputError as refusal:
+        raise (InputError(f"{refusal}  ({doubt})") if doubt else refusal) from None
 
 
 @contextmanager
@@ -133,15 +146,8 @@ def _read_bytes(content: Any, name: str, options: Options, stack: ExitStack) -> 
 
 
 def _only_table(archive: zipfile.ZipFile, name: str) -> Any:
-    paths = {each: PurePosixPath(each) for each in archive.namelist() if not each.endswith("/")}
-    files = [each for each, path in paths.items() if not path.name.startswith(".")]
-    beside = ("readme", "license", "licence", "citation", "metadata")
-    tables = [
-        each
-        for each in files
-        if not paths[each].name.lower().startswith(beside)
-        and paths[each].suffix.lower() not in (".pdf", ".md", ".html", ".xml", ".json", ".docx")
-    ]
+    files = [each for each in archive.namelist() if not re.search(r"/$|(^|/)\.", each)]
+    tables = [each for each in files if not re.search(_BESIDE_TABLES, each)]
     if len(tables) != 1:
         held = ", ".join(map(repr, (tables or files)[:12])) or "nothing"
         raise InputError(f"{name} is a zip that holds {held}. Unpack it, and name the table.")
