@@ -66,8 +66,8 @@ def test_each_group_has_its_own_running_total():
 
 @pytest.mark.parametrize(
     "cases",
-    [NEW, [5] * 36, [0, 0, 0, 2, 9, 40, 90, 0, 0, 0, 0, 0] * 3, 1.5 ** np.arange(9)],
-    ids=["seasons", "steady", "seasons that end at once", "the start of an outbreak"],
+    [NEW, [5] * 36, [0, 0, 0, 2, 9, 40, 90, 0, 0, 0, 0, 0] * 3, 1.5 ** np.arange(9), np.rint(200 * 1.01 ** np.arange(36))],
+    ids=["seasons", "steady", "seasons that end at once", "the start of an outbreak", "growth"],
 )
 def test_new_cases_are_not_taken_for_a_running_total(cases):
     assert pm.times(MONTHS[: len(cases)], cases).n == approx(sum(cases))

@@ -120,6 +120,9 @@ def label(cell: Any) -> str | None:
 
 def distinct(column: pl.Series) -> tuple[pl.Series, Ints]:
     """The different cells in order of first use, and each row's place among them."""
+    if column.dtype == pl.String and not column.has_nulls():
+        cells = column.unique(maintain_order=True)
+        return cells, column.cast(pl.Enum(cells)).to_physical().to_numpy().astype(np.intp)
     firsts = pl.select(pl.int_range(len(column), dtype=pl.UInt32).alias("row"), cell=column)
     rows = firsts.select(pl.col("row").first().over("cell")).to_series().to_numpy()
     is_first = np.zeros(len(rows), dtype=bool)

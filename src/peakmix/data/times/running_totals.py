@@ -24,7 +24,9 @@ def refuse_running_total(counts: Spans, cycle: Cycle) -> None:
         is_enough = rises >= 12 and is_yearly and stays_up
     else:
         is_enough = rises >= (6 if np.ptp(counts.start) > 0.8 * LENGTH[cycle] else 20)
-    if is_enough and falls <= _REVISED * rises:
+    # New cases come unevenly. Steps that never shrink, but for rounding, are a curve of growth.
+    is_growth = counts.cases[0] > 1 and np.diff(steps).min() >= -1
+    if is_enough and not is_growth and falls <= _REVISED * rises:
         raise InputError(
             f"The counts {'hardly ever' if falls else 'never'} fall"
             f"{', except to start again' * bool(restarts.any())}, as in a running total. If that "

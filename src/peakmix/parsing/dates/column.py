@@ -45,7 +45,7 @@ def read_stamps(values: Any, style: Style) -> Stamps:
     # Text is slow to read, and a long column seldom has many different cells.
     is_long_text = column.dtype == pl.String and len(column) > 2000
     if is_long_text and column.approx_n_unique() < len(column) / 2:  # type: ignore[operator]
-        column, codes = distinct(column)
+        column, codes = distinct(column.fill_null(""))
     try:
         stamps = assemble(_merged(column, style) if is_split else _parts(column, style), style)
     except CellError as error:
