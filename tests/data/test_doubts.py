@@ -66,7 +66,13 @@ def test_each_group_has_its_own_running_total():
 
 @pytest.mark.parametrize(
     "cases",
-    [NEW, [5] * 36, [0, 0, 0, 2, 9, 40, 90, 0, 0, 0, 0, 0] * 3, 1.5 ** np.arange(9), np.rint(200 * 1.01 ** np.arange(36))],
+    [
+        NEW,
+        [5] * 36,
+        [0, 0, 0, 2, 9, 40, 90, 0, 0, 0, 0, 0] * 3,
+        1.5 ** np.arange(9),
+        np.rint(200 * 1.01 ** np.arange(36)),
+    ],
     ids=["seasons", "steady", "seasons that end at once", "the start of an outbreak", "growth"],
 )
 def test_new_cases_are_not_taken_for_a_running_total(cases):
@@ -80,6 +86,11 @@ def test_a_stray_date_is_named_with_a_window_that_leaves_it_out(stray):
         pm.times(dates)
     data = pm.times(dates, window=re.search(r"--window (\S+)", str(caught.value))[1])
     assert (data.n, data.window) == (200, pm.times(DATES).window)
+
+
+def test_two_strays_among_few_dates():
+    with pytest.raises(pm.InputError, match="2091-06-01 is far"):
+        pm.times(np.append(DATES[:20], np.array(["2091-06-01", "2091-08-15"], "M8[D]")))
 
 
 def test_records_that_thin_out_or_pause_have_no_strays():

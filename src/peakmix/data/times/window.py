@@ -150,12 +150,12 @@ def refuse_strays(start: Times, end: Times, period: Ints, present: Bools) -> Non
 
 
 def _n_strays(times: Times) -> int:
-    """How many of the last 5% of sorted times lie beyond a gap that the others make unlikely.
+    """How many of the last few sorted times (three, or 5%) lie beyond an unlikely gap.
 
-    It must be four times any gap in the middle 90%, half of all the time before it, and three
+    It must be four times any gap in the middle, half of all the time before it, and three
     times the tail before it. So a record that pauses, or thins out gradually, has no strays.
     """
-    gaps, few = np.diff(times), max(1, len(times) // 20)
+    gaps, few = np.diff(times), min(len(times) // 5, max(3, len(times) // 20))
     before = times[-few - 1 : -1]
     least = np.maximum((before - times[few]) / 2, 3.0 * (before - before[0]))
     is_far = gaps[-few:] > np.maximum(least, max(_FAR, 4 * gaps[few:-few].max()))

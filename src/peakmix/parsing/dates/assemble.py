@@ -4,28 +4,17 @@ from typing import Any
 
 import numpy as np
 
+from peakmix.parsing.dates import clock
 from peakmix.parsing.dates.ambiguity import settled, unswapped
-from peakmix.parsing.dates.clock import (
-    DAY,
-    FIRST_MONDAY,
-    HOUR,
-    MINUTE,
-    SECOND,
-    WEEK,
-    YEAR_0,
-    are_bare_clocks,
-    first_week_start,
-    month_start,
-    year_start,
-)
-from peakmix.parsing.dates.records import Parts, Stamps, Style, refuse
+from peakmix.parsing.dates.clock import DAY, FIRST_MONDAY, HOUR, MINUTE, SECOND, WEEK, YEAR_0
+from peakmix.parsing.dates.records import Kind, Parts, Stamps, Style, refuse
 from peakmix.parsing.dates.zones import on_one_clock
 
 
 def assemble(parts: Parts, style: Style) -> Stamps:
     """The times that the parts spell."""
     parts, style = settled(parts, style)
-    (names, repeats), present, notes = parts.kind, parts.present, parts.notes
+    repeats, notes = parts.kind[1], parts.notes
     at, unreal = _day(parts, style.weeks or "iso")
     if "date" in parts:
         at = np.where(parts["date"] >= 0, parts["date"] + YEAR_0, at)
@@ -34,23 +23,32 @@ def assemble(parts: Parts, style: Style) -> Stamps:
         notes += (f"Weeks are {kind} weeks, from {first_day}.",)
     if "hour" in parts or "clock" in parts:
         at = at + _time_of_day(parts)
-    at = np.broadcast_to(at % DAY if repeats == "day" else at, len(present))
-    at, swap_notes = unswapped(at, parts, style)
+    at, swap_notes = unswapped(np.broadcast_to(at, len(parts.present)), parts, style)
     at, zone_notes = on_one_clock(at, parts, style)
-    if timed := parts.numbers.keys() & {"hour", "minute", "clock", "date"}:
-        names = "hour" if timed - {"date"} == {"hour"} else "time"
-    untimed = present & (parts["hour"] < 0) & (parts["clock"] < 0) & (parts["date"] < 0)
-    if names == "time" and not repeats and len(seen := at if present.all() else at[present]):
-        times, often = np.unique(seen[:: len(seen) // 10_000 + 1] % DAY, return_counts=True)
-        if are_bare_clocks(seen):
-            at, repeats, untimed = at % DAY, "day", np.zeros_like(untimed)
-        elif not times.any() and not (seen % DAY).any():
-            names = "day"
-        elif "date" in parts and times[0] == 0 and often[0] > 4 * often[1:].max(initial=1):
-            # A typed date lies at midnight, so only their number tells dates from timestamps.
-            untimed |= present & (at % DAY == 0)
+    (names, repeats), untimed = _precision(at, parts)
+    at = at % DAY if repeats == "day" else at
     notes = tuple(dict.fromkeys(notes + swap_notes + zone_notes))
-    return Stamps(at, present, untimed, unreal, names, repeats, style, notes, parts.rounding)
+    return Stamps(at, parts.present, untimed, unreal, names, repeats, style, notes, parts.rounding)
+
+
+def _precision(at: Any, parts: Parts) -> tuple[Kind, Any]:
+    """The kind of the times, with any clock taken into account, and the rows that have no clock."""
+    untimed = parts.present & (parts["hour"] < 0) & (parts["clock"] < 0) & (parts["date"] < 0)
+    timed, repeats = parts.numbers.keys() & {"hour", "minute", "clock", "date"}, parts.kind[1]
+    if not timed:
+        return parts.kind, untimed
+    if repeats or timed - {"date"} == {"hour"}:
+        return ("hour" if timed - {"date"} == {"hour"} else "time", repeats), untimed
+    seen = at if parts.present.all() else at[parts.present]
+    if clock.are_bare_clocks(seen):
+        return ("time", "day"), np.zeros_like(untimed)
+    if not (seen % DAY).any():
+        return ("day", None), untimed
+    # A typed date lies at midnight, so only their number tells dates from timestamps.
+    times, often = np.unique(seen[:: len(seen) // 10_000 + 1] % DAY, return_counts=True)
+    if "date" in parts and times[0] == 0 and often[0] > 4 * often[1:].max(initial=1):
+        untimed |= parts.present & (at % DAY == 0)
+    return ("time", None), untimed
 
 
 def _day(parts: Parts, weeks: str) -> tuple[Any, Any]:
@@ -64,13 +62,13 @@ def _day(parts: Parts, weeks: str) -> tuple[Any, Any]:
         return _date(parts, np.int64(1972 if is_leap.any() else 1970)) + week, unreal
     if "year" not in parts:
         return np.int64(FIRST_MONDAY if repeats == "week" else 0) + weekday, unreal
-    year = np.where(
-        parts["year"] >= 0, parts.checked("year", 1, 9999, "{} has no such year.") + 1, 1970
-    )
+    refuse((parts["year"] == 0) | (parts["year"] > 9999), "{} has no such year.")
+    year = np.where(parts["year"] >= 0, parts["year"], np.int64(1970))
     date = _date(parts, year)
     if "week" in parts:
-        date = np.where(parts["week"] >= 0, first_week_start(year, weeks) + week + weekday, date)
-        unreal = (parts["week"] > 0) & (date >= first_week_start(year + 1, weeks))
+        start, end = (clock.first_week_start(each, weeks) for each in (year, year + 1))
+        date = np.where(parts["week"] >= 0, start + week + weekday, date)
+        unreal = (parts["week"] > 0) & (date >= end)
     return date, unreal
 
 
@@ -79,11 +77,11 @@ def _date(parts: Parts, year: Any) -> Any:
     month += 3 * parts.checked("quarter", 1, 4, "{} has no such quarter.")
     # Looking months up is far quicker than converting each row.
     first = month.min()
-    edges = month_start(np.arange(first, month.max() + 2))
+    edges = clock.month_start(np.arange(first, month.max() + 2))
     n_days = (np.diff(edges) // DAY)[month - first]
     days = parts.checked("day", 1, n_days, "{} does not exist: its month has no such day.")
     if "ordinal" in parts:
-        n_days = (year_start(year + 1) - year_start(year)) // DAY
+        n_days = (clock.year_start(year + 1) - clock.year_start(year)) // DAY
         days += parts.checked("ordinal", 1, n_days, "{} has no such day of the year.")
     return edges[month - first] + days * DAY
 
