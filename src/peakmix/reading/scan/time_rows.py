@@ -82,23 +82,22 @@ class TimeRows:
         # Empty cells and zeros each say something about the watching, so they stay apart.
         states = [(pl.col(name) > 0).alias(f"has {name}") for name in summed]
         # One key is much quicker to group by than two.
-        keys = [*self.parts, *self.key_names, *[KEPT] * (not frame[KEPT].all())]
+        all_kept = frame[KEPT].all()
+        keys = [*self.parts, *self.key_names, *([] if all_kept else [KEPT])]
         merged = frame.group_by(*keys, *states).agg(
             (pl.sum(REPEATS) if REPEATS in frame else pl.len()).cast(pl.Int64).alias(REPEATS),
-            *(pl.first(name) for name in (ROW, SOURCE, KEPT) if name in frame and name not in keys),
+            *(pl.first(name) for name in (ROW, SOURCE) if name in frame),
             *(pl.sum(name) for name in summed),
         )
         merged = merged.with_columns(
-            pl.when(pl.col(f"has {n}").is_not_null()).then(n) for n in summed
+            *(pl.when(pl.col(f"has {name}").is_not_null()).then(name) for name in summed),
+            (pl.lit(True) if all_kept else pl.col(KEPT)).alias(KEPT),
         )
         rows = replace(self, frame=merged.drop(f"has {name}" for name in summed))
-        if (
-            self.coarse
-            or merged.height <= _MOST_EXACT
-            or merged.n_unique(self.parts) <= _MOST_EXACT
-        ):
-            return rows
-        return rows._coarsened()._tallied()
+        is_long = not self.coarse and merged.height > _MOST_EXACT
+        if is_long and merged.n_unique(self.parts) > _MOST_EXACT:
+            return rows._coarsened()._tallied()
+        return rows
 
     def _coarsened(self) -> Self:
         if self.coarse:
