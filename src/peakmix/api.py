@@ -8,18 +8,16 @@ from typing import TYPE_CHECKING, Any, Literal, TypeVar
 from numpy.typing import NDArray
 
 from peakmix.arrays import TAU
+from peakmix.core import Mixture, rows_of
 from peakmix.data.angles import Scale
 from peakmix.data.axis import Axis
 from peakmix.data.sample import Groups, Sample
-from peakmix.engine.fitted import Fitted
-from peakmix.engine.labels import labelled_cells
-from peakmix.engine.mixture import Mixture
-from peakmix.engine.solve import solve, solve_each
 from peakmix.errors import InputError
+from peakmix.fitting import Fitted, labelled_rows, solve, solve_each
 from peakmix.inference.contrast import check_comparable
 from peakmix.inference.intervals import Request
 from peakmix.inference.ranking import rank_each
-from peakmix.inference.study import Study, freed
+from peakmix.inference.study import Study, with_shifts_of
 from peakmix.limits import MAX_GROUPS, MAX_STUDY_SIZE, check_replicates, check_seed, check_whole
 from peakmix.model.components import Model
 from peakmix.model.strings import ModelLike, as_model, as_models
@@ -27,7 +25,7 @@ from peakmix.results.comparison import Comparison
 from peakmix.results.contrast import Contrast
 from peakmix.results.fit import Fit
 from peakmix.results.groups import Comparisons, Fits, Refused
-from peakmix.results.predictor import Predictor, draw
+from peakmix.results.predictions import Predictions, draw
 
 if TYPE_CHECKING:
     import polars as pl
@@ -39,10 +37,10 @@ Found = TypeVar("Found")
 
 def fit(
     data: Sample,
-    model: ModelLike | Predictor | None = None,
+    model: ModelLike | Predictions | None = None,
     *,
     method: Method = "auto",
-    start: ModelLike | Predictor | None = None,
+    start: ModelLike | Predictions | None = None,
     seed: int = 0,
     labels: Any = None,
 ) -> Fit:
@@ -65,18 +63,17 @@ def fit(
         return compare(data, method=method, seed=seed).best
     whole, starts = _model_and_starts(model, start)
     if labels is None:
-        return Fit(Fitted(data, solve(whole, data.axis, data.cells, method, starts)), seed)
-    cells, numbers = labelled_cells(data.rows(), labels, whole)
-    solution = solve(whole, data.axis, cells, "labels", labels=numbers)
-    return Fit(Fitted(data, replace(solution, cells=data.cells)), seed)
+        return Fit(Fitted(data, solve(whole, data.axis, rows_of(data.cells), method, starts)), seed)
+    solution = solve(whole, data.axis, labelled_rows(data, labels, whole), "labels")
+    return Fit(Fitted(data, replace(solution, rows=rows_of(data.cells))), seed)
 
 
 def fit_each(
     groups: Samples,
-    model: ModelLike | Predictor | None = None,
+    model: ModelLike | Predictions | None = None,
     *,
     method: Method = "auto",
-    start: ModelLike | Predictor | None = None,
+    start: ModelLike | Predictions | None = None,
     seed: int = 0,
     criterion: str = "bic",
     executor: Executor | None = None,
@@ -96,7 +93,7 @@ def fit_each(
         ).best
     samples = _samples(groups, method, seed)
     whole, starts = _model_and_starts(model, start)
-    pairs = [(each.axis, each.cells) for each in samples.values()]
+    pairs = [(each.axis, rows_of(each.cells)) for each in samples.values()]
     solved = solve_each(whole, pairs, method, starts, executor=executor)
     results: dict[Hashable, Fit | Refused] = {
         key: Refused(str(whole), (str(found),))
@@ -184,7 +181,7 @@ def contrast(
 
 
 def simulate(
-    model: ModelLike | Predictor,
+    model: ModelLike | Predictions,
     n: int,
     *,
     unit: str | None = None,
@@ -201,7 +198,7 @@ def simulate(
 
 
 def study(
-    model: ModelLike | Predictor,
+    model: ModelLike | Predictions,
     n: int,
     *,
     fit_model: ModelLike | None = None,
@@ -230,14 +227,14 @@ def study(
     check_whole("n", n, 1, MAX_STUDY_SIZE)
     check_replicates(replicates)
     truth = _mixture(model, unit, period)
-    fitted = freed(truth.model) if fit_model is None else as_model(fit_model)
+    fitted = with_shifts_of(truth.model) if fit_model is None else as_model(fit_model)
     plan = Study(truth, int(n), fitted, method, Request(intervals, level, seed=seed))
     return frame(plan.run(replicates, executor))
 
 
-def _mixture(model: ModelLike | Predictor, unit: str | None, period: float | None) -> Mixture:
+def _mixture(model: ModelLike | Predictions, unit: str | None, period: float | None) -> Mixture:
     in_radians = unit is None and period is None
-    if isinstance(model, Predictor):
+    if isinstance(model, Predictions):
         if not in_radians:
             raise InputError("A fit has its own unit. Leave out the unit and the period.")
         return model._mixture
@@ -258,17 +255,18 @@ def _mixture(model: ModelLike | Predictor, unit: str | None, period: float | Non
 
 
 def _model_and_starts(
-    model: ModelLike | Predictor, start: ModelLike | Predictor | None
+    model: ModelLike | Predictions, start: ModelLike | Predictions | None
 ) -> tuple[Model, list[Model]]:
     given = [
         each
-        for each in (start, model if isinstance(model, Predictor) else None)
+        for each in (start, model if isinstance(model, Predictions) else None)
         if each is not None
     ]
     starts = [
-        Model(each.components) if isinstance(each, Predictor) else as_model(each) for each in given
+        Model(each.components) if isinstance(each, Predictions) else as_model(each)
+        for each in given
     ]
-    return model.model if isinstance(model, Predictor) else as_model(model), starts
+    return model.model if isinstance(model, Predictions) else as_model(model), starts
 
 
 def _check_method(method: object) -> None:

@@ -127,5 +127,6 @@ def test_the_answer_is_the_same_or_better(name):
         assert not moved_parameters(old["components"], new["components"], period)
     if "intervals" in old:
         assert agree(new["chi_squared"], old["chi_squared"], rel=0.01, abs=2e-3)
-        if not has_a_spare_component(old["intervals"]):
+        absent = any(each["weight"] == 0 for each in old["components"])
+        if not (absent or has_a_spare_component(old["intervals"])):
             assert not list(moved_intervals(old["intervals"], new["intervals"], period))

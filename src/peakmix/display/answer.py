@@ -7,7 +7,7 @@ import numpy as np
 
 from peakmix.data.axis import figure
 from peakmix.display.figures import level_of, listed, p_value, percent, value_of, with_interval
-from peakmix.engine.fitted import Fitted
+from peakmix.fitting import Fitted
 from peakmix.inference.bins import CountBins, bins_of
 from peakmix.inference.records import Contrast, Estimate, Estimates
 
@@ -111,7 +111,7 @@ def likeliest_components(fitted: Fitted) -> list[str]:
     if fitted.model.circular or len(fitted.model.terms) < 2:
         return []
     bins = bins_of(fitted)
-    if not isinstance(bins, CountBins) or bins.cells.exposure is not None:
+    if not isinstance(bins, CountBins) or bins.rows.varies:
         return []
     possible = bins.expected > 1e-200
     best, start, end = (

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from peakmix.arrays import TAU, Floats, Ints
-from peakmix.engine.fitted import Fitted
+from peakmix.fitting import Fitted
 from peakmix.inference.bins import CountBins, CycleBins, bins_of
 from peakmix.inference.seasons import fitted_trough
 
@@ -54,7 +54,7 @@ def trough_of(fitted: Fitted) -> float:
 def _cycle_bars(bins: CycleBins, least: int, most: int, cut: float) -> Bars:
     fitted, unit = bins.fitted, bins.fitted.sample.axis.per_radian
     width = float(np.median(bins.end - bins.start))
-    narrowest = min(float(bins.layout.widths(fitted.solution.state[None]).min()), 1.0)
+    narrowest = min(float(bins.plan.widths(fitted.solution.state[None]).min()), 1.0)
     wanted = min(max(2 * math.sqrt(fitted.sample.n), 1.5 * TAU / narrowest, least), most)
     own = round(TAU / width)
     options = [k for k in _ROUND_NUMBERS if not bins.natural or own % k == 0] or [

@@ -13,7 +13,7 @@ from peakmix.display.pages import (
     sources_of,
 )
 from peakmix.display.terms import component_title
-from peakmix.engine.fitted import Fitted
+from peakmix.fitting import Fitted
 from peakmix.inference.records import Estimate, Summary
 
 

@@ -10,7 +10,7 @@ import jinja2
 
 from peakmix.display.document import Document, harmless
 from peakmix.display.plots import draw, style
-from peakmix.engine.fitted import Fitted
+from peakmix.fitting import Fitted
 from peakmix.inference.records import Ranking
 from peakmix.version import __version__
 
@@ -38,7 +38,7 @@ def figures_of(
         return []
     kinds = [draw.usual_kind(fitted), "histogram"]
     kinds += ["series"] * (fitted.sample.series is not None)
-    kinds += ["shifts"] * bool(len(fitted.solution.layout.shift_slots))
+    kinds += ["shifts"] * bool(len(fitted.solution.plan.shift_slots))
     kinds += ["residuals" if fitted.model.circular else "rootogram"]
     kinds += ["trace"] * (fitted.solution.trace is not None)
     wanted = list(dict.fromkeys(kinds))[: 1 if first_only else None]

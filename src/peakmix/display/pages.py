@@ -27,7 +27,7 @@ _VERDICTS = {
 
 def fit_page(summary: Summary) -> Document:
     fitted, estimates, solution = summary.fitted, summary.estimates, summary.fitted.solution
-    count = solution.layout.n_parameters
+    count = solution.plan.n_parameters
     facts = (
         f"n = {fitted.sample.n:,.12g}, log-likelihood {fixed_point(solution.loglik)}, "
         f"{count} parameter{'s' * (count != 1)}, {solution.status}"
@@ -70,7 +70,7 @@ def ranking_section(ranking: Ranking, title: str = "Models compared") -> Section
     rows = [
         [
             each.name,
-            str(each.fitted.solution.layout.n_parameters),
+            str(each.fitted.solution.plan.n_parameters),
             fixed_point(each.fitted.solution.loglik),
             fixed_point(each.score, 1),
             fixed_point(each.delta, 1),

@@ -4,7 +4,7 @@ import math
 
 from peakmix.display.document import Table
 from peakmix.display.figures import interval_of, level_of, value_of
-from peakmix.engine.fitted import Fitted
+from peakmix.fitting import Fitted
 from peakmix.inference.records import Estimate, Estimates
 
 _MEANINGS = {
@@ -58,7 +58,7 @@ def estimates_table(fitted: Fitted, estimates: Estimates) -> Table:
 
 def _worth_showing(fitted: Fitted, estimates: Estimates) -> list[Estimate]:
     """All but the rows that repeat another, or mean nothing for these data."""
-    axis, families = fitted.sample.axis, fitted.solution.layout.families
+    axis, families = fitted.sample.axis, fitted.solution.plan.families
     rows = []
     for row in estimates.rows:
         if row.component is None:

@@ -8,7 +8,7 @@ import numpy as np
 from peakmix.data.axis import Axis, figure
 from peakmix.display.bars import Bars, bars_of
 from peakmix.display.document import Document, Table, harmless
-from peakmix.engine.fitted import Fitted
+from peakmix.fitting import Fitted
 
 _WIDTH = 88
 _CHART_COLUMNS, _CHART_ROWS = 72, 7

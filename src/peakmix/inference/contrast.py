@@ -5,43 +5,36 @@ import math
 import numpy as np
 from scipy import special
 
+from peakmix import policy
 from peakmix.arrays import TAU, Floats
+from peakmix.core import Curve, Plan, masses
 from peakmix.data.axis import Axis
-from peakmix.engine.curve import Curve
-from peakmix.engine.densities import masses_between
-from peakmix.engine.fitted import Fitted
 from peakmix.errors import InputError
-from peakmix.inference.estimates import limits_of, record
-from peakmix.inference.intervals import Request
-from peakmix.inference.limits import MOST_DF, Limits, Why, quantile
+from peakmix.fitting import Fitted
+from peakmix.inference.intervals import MOST_DF, Limits, Request, Why, limits_of, quantile, record
 from peakmix.inference.records import Contrast, Estimate, Estimates, Test
 
 _ON_CYCLES = ("peak", "mean", "season_start", "season_end", "season_length", "sd")
 _ON_COUNTS = ("mean", "sd")
-_DRAWS = 400
 
 
 def check_comparable(axis: Axis, other: Axis) -> None:
-    same_cycle = axis.cycle == other.cycle == "year" or (axis.unit, axis.period) == (
-        other.unit,
-        other.period,
-    )
-    if not same_cycle or axis.about_target != other.about_target:
-        raise InputError(
-            "Two fits can be contrasted only if their data have one kind, unit and cycle."
-        )
+    alike = (axis.unit, axis.period) == (other.unit, other.period)
+    if (
+        not (alike or axis.cycle == other.cycle == "year")
+        or axis.about_target != other.about_target
+    ):
+        raise InputError("Two fits can be contrasted only with data of one kind, unit and cycle.")
 
 
 def contrast(first: Fitted, second: Fitted, request: Request) -> Contrast:
     axis = first.sample.axis
     both = [limits_of([each], request) for each in (first, second)]
     wanted = _ON_COUNTS if axis.period is None else _ON_CYCLES
-    names = tuple(
-        name for name in wanted if all(_place_of(each, name) is not None for each in both)
-    )
+    names = [name for name in wanted if all(_place_of(each, name) is not None for each in both)]
     differences = [_difference(both, name, request.level) for name in names]
     rows = [
-        record(axis, None, name, "plain" if axis.period is None else "length", figures, note=note)
+        record(axis, None, name, "plain" if axis.period is None else "length", figures, False, note)
         for name, (figures, note, _) in zip(names, differences, strict=True)
     ]
     rows.append(_overlap((first, second), both, request))
@@ -61,11 +54,11 @@ def _difference(
 ) -> tuple[tuple[float, ...], str | None, Test]:
     """Each interval's arms give two standard errors, which add in quadrature (Zou and Donner)."""
     values, arms, df = [], [], np.array([each.df[0] for each in both])
-    period = TAU * both[0].quantities.layout.per_radian
+    period = TAU * both[0].quantities.plan.per_radian
     for each in both:
-        term, layout = _place_of(each, name), each.quantities.layout
+        term, plan = _place_of(each, name), each.quantities.plan
         value, _, lower, upper = (
-            figure[0, term] * period / (TAU * layout.per_radian) for figure in each.public()
+            figure[0, term] * period / (TAU * plan.per_radian) for figure in each.public()
         )
         if each.why[0, term] == Why.UNASKED and each.methods[0] != "none":
             lower = upper = value
@@ -84,25 +77,20 @@ def _difference(
     lower, upper = (difference + quantile(level, welch) * se * [-1, 1]).tolist()
     p_value = float(2 * special.stdtr(np.minimum(welch, MOST_DF), -abs(statistic)))
     note = None if np.isfinite(se).all() else "one of the two has no interval"
-    test = Test(
-        f"no change in the {name}",
-        statistic,
-        welch,
-        p_value,
-        () if note is None else (f"There is no test, as {note}.",),
-    )
+    notes = () if note is None else (f"There is no test, as {note}.",)
+    test = Test(f"no change in the {name}", statistic, welch, p_value, notes)
     return (difference, float(se.mean()), lower, upper), note, test
 
 
+@np.errstate(all="ignore")
 def _overlap(fits: tuple[Fitted, Fitted], both: list[Limits], request: Request) -> Estimate:
     """The area under the lower of the two densities: 0 if they never meet, 1 if they are one."""
     rng = np.random.default_rng(request.seed)
-    with np.errstate(all="ignore"):
-        edges = np.unique(np.concatenate([_edges(each) for each in fits]))
-        a, b = (
-            _masses(fit, _plausible_states(fit, each, rng), edges)
-            for fit, each in zip(fits, both, strict=True)
-        )
+    drawn = [
+        (f.solution.plan, _plausible_states(f, own, rng)) for f, own in zip(fits, both, strict=True)
+    ]
+    edges = np.unique(np.concatenate([_edges(plan, states[:1]) for plan, states in drawn]))
+    a, b = (_masses(plan, states, edges) for plan, states in drawn)
     values = np.minimum(a, b).sum(axis=1).clip(0, 1)
     value, apart = float(values[0]), values[1:] - values[0]
     if request.intervals == "none" or any((each.why == Why.DEGENERATE).any() for each in both):
@@ -114,41 +102,28 @@ def _overlap(fits: tuple[Fitted, Fitted], both: list[Limits], request: Request) 
 
 
 def _plausible_states(fitted: Fitted, limits: Limits, rng: np.random.Generator) -> Floats:
-    """The fit's own state, then draws with its covariance."""
-    layout, df = fitted.solution.layout, float(limits.df[0])
+    """The fit's own state, then draws with its covariance. Rates are per unit of exposure."""
+    plan, df, draws = fitted.solution.plan, float(limits.df[0]), policy.OVERLAP_DRAWS
     values, vectors = np.linalg.eigh(limits.covariance[0])
-    steps = rng.normal(size=(_DRAWS, layout.n_free)) @ (vectors * np.sqrt(values.clip(0))).T
+    steps = rng.normal(size=(draws, plan.n_free)) @ (vectors * np.sqrt(values.clip(0))).T
     if df < math.inf:
-        steps *= np.sqrt(df / rng.chisquare(df, (_DRAWS, 1)))
+        steps *= np.sqrt(df / rng.chisquare(df, (draws, 1)))
     state = fitted.solution.state[None]
-    return np.vstack(
-        [state, layout.within_bounds(layout.moved(state.repeat(_DRAWS, 0), steps.clip(-20, 20)))]
-    )
+    moved = plan.space.clipped(plan.space.moved(state.repeat(draws, 0), steps.clip(-20, 20)))
+    return np.vstack([state, moved]) * np.where(plan.with_role("rate"), plan.unit("rate"), 1.0)
 
 
-def _edges(fitted: Fitted) -> Floats:
-    layout, state = fitted.solution.layout, fitted.solution.state[None]
-    if layout.circular:
-        edges: Floats = Curve(layout, state, 257).edges[0]
+def _edges(plan: Plan, state: Floats) -> Floats:
+    if plan.circular:
+        edges: Floats = Curve(plan, state, 257).edges[0]
         return edges
-    mean, sd = layout.moments(_at_unit_exposure(fitted, state))
+    mean, sd = plan.moments(state)
     near = mean.T + np.maximum(sd.T, 4.0) * np.linspace(-8, 8, 65)
     return np.append(np.rint(near).clip(min(mean.min(), 0.0) - 1), [-1e15, np.inf])
 
 
-def _at_unit_exposure(fitted: Fitted, states: Floats) -> Floats:
-    layout = fitted.solution.layout
-    return states * np.where(
-        [each.role == "rate" for each in layout.parameters], 1 / layout.exposure, 1.0
-    )
-
-
-def _masses(fitted: Fitted, states: Floats, edges: Floats) -> Floats:
-    layout = fitted.solution.layout
-    if layout.circular:
-        return np.diff(Curve(layout, states, 97).at(np.tile(edges, (len(states), 1)))[0])
-    masses = masses_between(
-        layout, _at_unit_exposure(fitted, states), edges[None, :-1], edges[None, 1:] - 1
-    )
-    found: Floats = masses.sum(axis=1)
+def _masses(plan: Plan, states: Floats, edges: Floats) -> Floats:
+    if plan.circular:
+        return np.diff(Curve(plan, states, 97).at(np.tile(edges, (len(states), 1)))[0])
+    found: Floats = masses(plan, states, edges[None, :-1], edges[None, 1:] - 1).sum(axis=1)
     return found

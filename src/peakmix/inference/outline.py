@@ -5,9 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from peakmix.arrays import TAU, Floats, centred
-from peakmix.engine.curve import Curve
-from peakmix.engine.densities import component_densities
-from peakmix.engine.layout import Layout
+from peakmix.core import Curve, Plan, densities
 
 _TIE = 1e-9  # settles ties, as between equal peaks or along a flat trough, the same way each time
 _CENTRING = 1e-7
@@ -23,42 +21,33 @@ class Outline:
     lowest: Floats
     season_start: Floats
     season_length: Floats
-    component_peaks: dict[int, Floats]
+    component_peaks: Floats  # (member, skewed component)
 
 
-def outline(layout: Layout, states: Floats, share: float, lopsided: list[int]) -> Outline:
-    """The season is the shortest stretch that holds `share`. Also finds `lopsided` ones' peaks."""
-    curve, rows = Curve(layout, states), np.arange(len(states))
+def outline(plan: Plan, states: Floats, share: float, skewed: list[int]) -> Outline:
+    """The season is the shortest stretch that holds `share`. Also finds `skewed` ones' peaks."""
+    curve, rows = Curve(plan, states), np.arange(len(states))
     total = curve.density + _TIE * curve.parts[:, 0]
     top = curve.x[rows, total.argmax(axis=1)]
     bottom = (curve.density + _TIE * np.cos(curve.x - top[:, None])).argmin(axis=1)
-    own = [curve.x[rows, curve.parts[:, index].argmax(axis=1)] for index in lopsided]
-    mix = np.vstack([np.ones((2, len(layout.families))), np.eye(len(layout.families))[lopsided]])
-    places, heights = _polished(
-        layout, states, np.stack([top, curve.x[rows, bottom], *own], 1), mix
-    )
-    heights /= layout.weights(states).sum(axis=1, keepdims=True)
+    own = [curve.x[rows, curve.parts[:, index].argmax(axis=1)] for index in skewed]
+    mix = np.vstack([np.ones((2, len(plan.families))), np.eye(len(plan.families))[skewed]])
+    places, heights = _polished(plan, states, np.stack([top, curve.x[rows, bottom], *own], 1), mix)
+    heights /= plan.weights(states).sum(axis=1, keepdims=True)
     start, length = _season(curve, share, places[:, :1])
     places[:, :2][heights[:, 0] < heights[:, 1] * (1 + 1e-7)] = np.nan
-    return Outline(
-        places[:, 0],
-        places[:, 1],
-        heights[:, 0],
-        heights[:, 1],
-        start + 0 * places[:, 0],
-        length,
-        dict(zip(lopsided, places[:, 2:].T, strict=True)),
-    )
+    season = start + 0 * places[:, 0], length
+    return Outline(places[:, 0], places[:, 1], heights[:, 0], heights[:, 1], *season, places[:, 2:])
 
 
-def _polished(layout: Layout, states: Floats, places: Floats, mix: Floats) -> tuple[Floats, Floats]:
+def _polished(plan: Plan, states: Floats, places: Floats, mix: Floats) -> tuple[Floats, Floats]:
     """Newton's method on the log density of each `mix` of components. The second is a minimum."""
     sign = np.where(np.arange(len(mix)) == 1, -1.0, 1.0)
-    nudge = 1e-3 * np.minimum(layout.details(states).min(axis=1), 1.0)[:, None]
+    nudge = 1e-3 * np.minimum(plan.detail(states), 1.0)[:, None]
     best, trial = np.full(places.shape, -np.inf), places
     for _ in range(3):
         x = np.hstack([trial - nudge, trial, trial + nudge])
-        parts = component_densities(layout, states, x).reshape(len(x), mix.shape[1], 3, len(mix))
+        parts = densities(plan, states, x).reshape(len(x), mix.shape[1], 3, len(mix))
         left, middle, right = sign * np.log(np.einsum("mkst,tk->smt", parts, mix) + 1e-300)
         better = middle >= best
         places, best = np.where(better, trial, places), np.where(better, middle, best)

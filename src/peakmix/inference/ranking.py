@@ -3,22 +3,37 @@
 import math
 from collections.abc import Mapping, Sequence
 from concurrent.futures import Executor
-from dataclasses import dataclass, field
 
 import numpy as np
 
+from peakmix import policy
+from peakmix.arrays import TAU
+from peakmix.core import Rows, plan_of, rows_of
 from peakmix.data.sample import Sample
-from peakmix.engine.fitted import Fitted
-from peakmix.engine.layout import layout_of
-from peakmix.engine.solution import Method, Solution
-from peakmix.engine.solve import solve_each
 from peakmix.errors import InputError
-from peakmix.inference.candidates import MOST_PEAKS, Candidates, default_candidates
+from peakmix.fitting import Fitted, Method, Solution, solve_each
 from peakmix.inference.criteria import CRITERIA
 from peakmix.inference.records import Ranked, Ranking
-from peakmix.inference.seasons import LEAST_SEASONS, Seasons
+from peakmix.inference.seasons import Seasons
 from peakmix.model.components import Model
 from peakmix.model.strings import as_model
+
+# Rounds of model strings. A round is tried only if the one before it improved the criterion.
+Ladder = list[list[str]]
+
+
+def _usual_ladders(sample: Sample, rows: Rows) -> list[Ladder]:
+    """The models that are tried when none is given."""
+    several = [f"{k}*" for k in range(2, policy.MOST_PEAKS + 1)]
+    if sample.axis.period is None:
+        families = ["poisson", "negativebinomial"] + ["shiftedpoisson"] * (not rows.varies)
+        return [[[times + each] for times in ("", *several)] for each in families]
+    if sample.axis.about_target:
+        swaps = ["swap"] * (rows.offset is not None)
+        return [[["uniform", "vonmises(mu=0)", "guess", *swaps, "vonmises + uniform"]]]
+    rounds = [["vonmises", "wrappedskewnormal"], *([times + "vonmises"] for times in several)]
+    ladder = [[peak + rest for peak in each for rest in ("", " + uniform")] for each in rounds]
+    return [[["uniform", *ladder[0]], *ladder[1:]]]
 
 
 def rank_each(
@@ -31,21 +46,18 @@ def rank_each(
     """With no `models`, each sample gets the usual ones for its kind."""
     if criterion not in CRITERIA:
         raise InputError(f"The criterion must be one of {', '.join(CRITERIA)}, not {criterion!r}.")
-    given = None if models is None else Candidates(((tuple(models),),))
-    contests = [_Contest(each, criterion, given or default_candidates(each)) for each in samples]
-    for step in range(MOST_PEAKS):
+    contests = [_Contest(each, criterion, list(models or ())) for each in samples]
+    for step in range(policy.MOST_PEAKS):
         wanted: dict[str, list[_Contest]] = {}
         for contest in contests:
             for name in contest.next_round(step):
                 wanted.setdefault(name, []).append(contest)
         for name, own in wanted.items():
             model = as_model(name) if models is None else models[name]
-            size = layout_of(model).n_parameters
-            own = [each for each in own if size <= each.candidates.most_parameters]
-            pairs = [(each.sample.axis, each.sample.cells) for each in own]
-            for contest, solved in zip(
-                own, solve_each(model, pairs, method, executor=executor), strict=True
-            ):
+            size = plan_of(model).n_parameters
+            own = [each for each in own if size <= each.most_parameters]
+            found = solve_each(model, [(e.sample.axis, e.rows) for e in own], method, (), executor)
+            for contest, solved in zip(own, found, strict=True):
                 if isinstance(solved, InputError):
                     contest.refusals[name] = solved
                 else:
@@ -53,18 +65,20 @@ def rank_each(
     return [each.result() for each in contests]
 
 
-@dataclass(eq=False)
 class _Contest:
-    sample: Sample
-    criterion: str
-    candidates: Candidates
-    solutions: dict[str, Solution] = field(default_factory=dict)
-    refusals: dict[str, InputError] = field(default_factory=dict)
+    def __init__(self, sample: Sample, criterion: str, names: list[str]) -> None:
+        self.sample, self.rows, self.criterion = sample, rows_of(sample.cells), criterion
+        self.ladders = [[names]] if names else _usual_ladders(sample, self.rows)
+        self.most_parameters = math.inf
+        if sample.axis.period and not (names or sample.axis.about_target):
+            self.most_parameters = TAU / max(float(self.rows.width.min()), 1e-9) - 0.5  # its arcs
+        self.solutions: dict[str, Solution] = {}
+        self.refusals: dict[str, InputError] = {}
 
     def next_round(self, step: int) -> list[str]:
         scores = self._scores(self._dispersion()) if step > 1 else {}
         names: list[str] = []
-        for ladder in self.candidates.ladders:
+        for ladder in self.ladders:
             best = [min(scores.get(name, math.inf) for name in own) for own in ladder[:step]]
             if step < len(ladder) and (step < 2 or best[-1] < min(best[:-1])):
                 names += ladder[step]
@@ -83,17 +97,12 @@ class _Contest:
         return 1.0 if seasons is None else seasons.dispersion
 
     def _scores(self, divisor: float) -> dict[str, float]:
-        score = CRITERIA[self.criterion]
-        return {
-            name: math.inf
-            if each.status == "degenerate"
-            else score(
-                each.loglik / divisor - each.price,
-                each.layout.n_parameters + each.edges,
-                self.sample.n,
-            )
-            for name, each in self.solutions.items()
-        }
+        scores = dict.fromkeys(self.solutions, math.inf)
+        for name, each in self.solutions.items():
+            if each.status != "degenerate":
+                size, loglik = each.plan.n_parameters + each.edges, each.loglik / divisor
+                scores[name] = CRITERIA[self.criterion](loglik - each.charge, size, self.rows.n)
+        return scores
 
     def result(self) -> Ranking | InputError:
         if not self.solutions:
@@ -109,15 +118,15 @@ class _Contest:
         )
         weights = np.exp(-deltas / 2)
         weights = weights / weights.sum() if weights.any() else weights * np.nan
-        if any(each.price or each.edges for each in self.solutions.values()):
+        if any(each.charge or each.edges for each in self.solutions.values()):
             notes.append(
                 "A score includes a charge for any very narrow peak, and for a skew that runs to "
                 "its limit, as chance alone can produce these."
             )
-        if self.candidates.grows and names[0].startswith(f"{MOST_PEAKS}*"):
+        if len(self.ladders[0]) > 1 and names[0].startswith(f"{policy.MOST_PEAKS}*"):
             notes.append(
-                f"No more than {MOST_PEAKS} peaks were tried. With this many cases, extra ones may "
-                "only be tracing a shape that the family does not have."
+                f"No more than {policy.MOST_PEAKS} peaks were tried. With this many cases, extra "
+                "ones may only be tracing a shape that the family does not have."
             )
         entries = tuple(
             Ranked(Fitted(self.sample, self.solutions[name]), name, scores[name], delta, weight)
@@ -130,8 +139,8 @@ class _Contest:
         if seasons is None:
             return self._scores(1.0)
         divisor, cycle = seasons.dispersion, seasons.series.cycle
-        flat = [name for name, each in self.solutions.items() if not each.layout.uses.any()]
-        recurs = seasons.count >= LEAST_SEASONS and seasons.recurs()
+        flat = [name for name, each in self.solutions.items() if not each.plan.uses.any()]
+        recurs = seasons.count >= policy.LEAST_SEASONS and seasons.recurs()
 
         def flat_wins(divisor: float) -> bool:
             scores = self._scores(divisor)
@@ -148,8 +157,8 @@ class _Contest:
         if divisor > 1.005:
             notes.append(
                 f"The counts vary {divisor:,.{0 if divisor > 100 else 2}f} times as much as "
-                "independent "
-                "cases would, so each log-likelihood was divided by that for the ranking."
+                "independent cases would, so each log-likelihood was divided by that for the "
+                "ranking."
             )
         if recurs and flat_wins(divisor) and not flat_wins(1.0):
             notes.append(

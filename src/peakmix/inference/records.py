@@ -3,7 +3,7 @@
 import math
 from dataclasses import dataclass
 
-from peakmix.engine.fitted import Fitted
+from peakmix.fitting import Fitted
 
 
 @dataclass(frozen=True)

@@ -6,25 +6,12 @@ from functools import cached_property
 import numpy as np
 from scipy import special
 
-from peakmix.arrays import TAU, Floats, Ints
-from peakmix.data.arcs import all_round
-from peakmix.data.cells import CycleCells
+from peakmix import policy
+from peakmix.arrays import TAU, Floats, Ints, pooled
+from peakmix.core import Evaluation, Rows, arcs, evaluate, rows_of
 from peakmix.data.series import Series
-from peakmix.engine.likelihood import Evaluation, evaluate
-from peakmix.engine.ordering import matched
-from peakmix.engine.problem import Problem
-from peakmix.engine.search import search
-from peakmix.engine.solution import Solution
-from peakmix.inference.bootstrap import refit
+from peakmix.fitting import Problem, Solution, matched, refit, search
 from peakmix.inference.outline import outline
-from peakmix.inference.pooling import pooled
-from peakmix.inference.quantities import SEASON_SHARE
-
-LEAST_SEASONS = 3
-_EVIDENCE = 0.3  # seasons are taken to differ below this p-value; a few can give little more
-_PLAIN = 0.002
-_MOST_BLOCKS = 40  # more seasons than this are taken in runs
-_MOST_SEARCHED = 15  # among more, no one season is likely to decide which maximum is highest
 
 
 @dataclass(frozen=True)
@@ -61,7 +48,7 @@ class Seasons:
         """(span,): its season, cut at the fitted trough."""
         numbers = self.series.season_numbers(fitted_trough(self.solution) / TAU % 1)
         count = int(numbers.max()) + 1
-        return numbers * _MOST_BLOCKS // count if count > _MOST_BLOCKS else numbers
+        return numbers * min(count, policy.MOST_JACKKNIFE_BLOCKS) // count
 
     @cached_property
     def _totals(self) -> Floats:
@@ -77,19 +64,19 @@ class Seasons:
     def df(self) -> float:
         """For a jackknife. Unequal seasons tell less than as many equal ones."""
         totals = self._totals
-        return max(float(totals.sum() ** 2 / (totals @ totals)), LEAST_SEASONS) - 1
+        return max(float(totals.sum() ** 2 / (totals @ totals)), policy.LEAST_SEASONS) - 1
 
     @cached_property
     def _arcs(self) -> tuple[Problem, Ints]:
         """The distinct arcs of the cycle, and the arc of each span."""
         centre, width = self.series.arcs()
-        arcs, arc_of_span = np.unique(centre + 1j * width, return_inverse=True)
-        cells = CycleCells(arcs.real, arcs.imag, np.ones(len(arcs)))
-        return Problem(self.solution.layout, [cells], merge=False), arc_of_span
+        own, arc_of_span = np.unique(centre + 1j * width, return_inverse=True)
+        rows = arcs(own.real, own.imag, np.ones(len(own)))
+        return Problem(self.solution.plan, [rows], merge=False), arc_of_span
 
     def _evaluate(self, states: Floats) -> Evaluation:
         with np.errstate(all="ignore"):
-            return evaluate(self.solution.layout, self._arcs[0].grid_for(states), states)
+            return evaluate(self.solution.plan, self._arcs[0].nodes_for(states), states)
 
     def expected_at(self, states: Floats) -> Floats:
         """(member, span): the cases expected, with the same number in every season."""
@@ -115,22 +102,21 @@ class Seasons:
     @cached_property
     def dispersion(self) -> float:
         """Pearson's χ² over its degrees of freedom, before the series is folded; at least 1."""
-        run = pooled(self.expected, 5.0)
+        run = pooled(self.expected, policy.LEAST_EXPECTED)
         observed, expected = np.bincount(run, self.series.cases), np.bincount(run, self.expected)
-        df = len(observed) - 1 - self.solution.layout.n_parameters
-        return (
-            max(float(((observed - expected) ** 2 / expected).sum()) / df, 1.0) if df > 0 else 1.0
-        )
+        df = len(observed) - 1 - self.solution.plan.n_parameters
+        pearson = float(((observed - expected) ** 2 / expected).sum())
+        return max(pearson / df, 1.0) if df > 0 else 1.0
 
     def excess(self, bins: Ints) -> Excess | None:
         """Among residuals in these `bins` of the spans.
 
         None if the seasons are too few to tell, or differ no more than chance would have them.
         """
-        if self.count < LEAST_SEASONS:
+        if self.count < policy.LEAST_SEASONS:
             return None
         residuals, df = self._residuals(bins), self.count - 1
-        most = max(residuals.shape[1] - 1 - self.solution.layout.n_parameters, 1)
+        most = max(residuals.shape[1] - 1 - self.solution.plan.n_parameters, 1)
         # Huynh and Feldt (1976) count the directions. One large season would pass for one large
         # direction, so the seasons' lengths are partly evened out; how far was set by simulation.
         evened = residuals / np.cbrt(np.linalg.norm(residuals, axis=1, keepdims=True) + 1e-300)
@@ -142,13 +128,14 @@ class Seasons:
     def excess_towards(self, other: "Seasons", bins: Ints) -> Excess | None:
         """Like `excess`, in the one direction in which another fit departs from this one."""
         direction = np.bincount(bins, other.expected - self.expected) / self._roots(bins)
-        if self.count < LEAST_SEASONS or not direction.any():
+        if self.count < policy.LEAST_SEASONS or not direction.any():
             return None
         along = self._residuals(bins) @ direction / np.linalg.norm(direction)
         return self._if_beyond_chance(float(along @ along), 1.0, 1)
 
     def _if_beyond_chance(self, total: float, directions: float, size: int) -> Excess | None:
-        differ = special.chdtrc(size * (self.count - 1), total * (self.count - 1)) < _EVIDENCE
+        df = self.count - 1
+        differ = special.chdtrc(size * df, total * df) < policy.SEASONS_DIFFER
         return Excess(total, directions, self.count) if differ else None
 
     def _roots(self, bins: Ints) -> Floats:
@@ -198,7 +185,7 @@ class Seasons:
         leans = sums[[0, 3]] / totals
         mean, df = leans.mean(axis=1, keepdims=True), self.count - 1
         ratio = self.count * df * (mean**2).sum() / (((leans - mean) ** 2).sum() + 1e-300)
-        return bool(special.fdtrc(2, 2 * df, ratio) < _PLAIN)
+        return bool(special.fdtrc(2, 2 * df, ratio) < policy.PLAINLY_RECURS)
 
     @property
     def largest_share(self) -> float:
@@ -206,28 +193,26 @@ class Seasons:
         return float(totals.max() / totals.sum())
 
     @cached_property
-    def folds(self) -> list[CycleCells]:
-        """The cells with each season left out in turn."""
-        with_cases = np.flatnonzero(self._totals)
-        folds = [self.series.fold(self.numbers != number) for number in with_cases]
-        if any(each.watched for each in folds):
-            return [replace(each, watched=each.watched or all_round(1.0)) for each in folds]
-        return folds
+    def folds(self) -> list[Rows]:
+        """The rows with each season left out in turn."""
+        folds = [rows_of(self.series.fold(self.numbers != k)) for k in np.flatnonzero(self._totals)]
+        if all(each.watched is None for each in folds):
+            return folds
+        evenly = arcs(np.ones(1), TAU, np.ones(1))
+        return [replace(each, watched=each.watched or evenly) for each in folds]
 
     def jackknife_states(self, state: Floats) -> Floats:
         """(fold, slot)"""
-        layout = self.solution.layout
-        problem = Problem(layout, self.folds)
-        if len(self.folds) > _MOST_SEARCHED or not layout.n_free:
-            tamed = problem.using(layout.tamed)
-            return refit(tamed, len(self.folds), state, self.solution.unidentified)[0]
-        return matched(layout, search(problem, state[None]).members.states, state)
+        plan, problem = self.solution.plan, Problem(self.solution.plan, self.folds)
+        if len(self.folds) > policy.MOST_SEARCHED_FOLDS or not plan.n_free:
+            return refit(problem, len(self.folds), state, self.solution.unidentified)[0]
+        return matched(plan, search(problem, state[None]).best.states, state)
 
 
 def fitted_trough(solution: Solution) -> float:
     """In radians, and 0 for a flat fit."""
     with np.errstate(all="ignore"):
-        shape = outline(solution.layout, solution.state[None], SEASON_SHARE, [])
+        shape = outline(solution.plan, solution.state[None], policy.SEASON_SHARE, [])
     return float(np.nan_to_num(shape.trough[0]))
 
 

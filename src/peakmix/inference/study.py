@@ -7,38 +7,29 @@ from typing import Any
 
 import numpy as np
 
-from peakmix.arrays import TAU, Floats, Ints
-from peakmix.data.cells import Cells, CountCells, CycleCells
-from peakmix.data.tally import tally
-from peakmix.engine.layout import Layout, layout_of
-from peakmix.engine.mixture import Mixture
-from peakmix.engine.ordering import matching
-from peakmix.engine.problem import Problem
-from peakmix.engine.solution import Method, Solution
-from peakmix.engine.solve import Batch, solve_batch
+from peakmix.arrays import TAU, Floats
+from peakmix.core import Mixture, Rows, plan_of
 from peakmix.errors import InputError
-from peakmix.inference.bootstrap import pieces_of
+from peakmix.fitting import Method, Problem, Solution, matching, solve_each
 from peakmix.inference.intervals import Request, find_limits
 from peakmix.inference.quantities import Quantities
-from peakmix.model.components import Component, Model
-from peakmix.work import run_pieces
+from peakmix.inference.resampling import replicated
+from peakmix.model.components import Model
 
 _PIECE_CASES = 60_000
 _PIECE_REPLICATES = 500
 
-Name = tuple[int | None, str]  # a component and a term
 
-
-def freed(model: Model) -> Model:
-    """The same components with everything estimated but their shifts."""
-
-    def free(component: Component) -> Component:
-        cleared: dict[str, Any] = {
-            p.name: None for p, _ in component.settings() if p.role != "shift"
+def with_shifts_of(truth: Model, model: Model | None = None) -> Model:
+    """The `model` with the true shifts, or by default the truth with all else estimated."""
+    terms = []
+    for own, true in zip((model or truth).terms, truth.terms, strict=True):
+        cleared: dict[str, Any] = {p.name: None for p, _ in own.settings() if model is None}
+        shifts: dict[str, Any] = {
+            p.name: value for p, value in true.settings() if p.role == "shift"
         }
-        return replace(component, **cleared)
-
-    return Model(tuple(map(free, model.terms)))
+        terms.append(replace(own, **cleared | shifts))
+    return Model(tuple(terms))
 
 
 @dataclass(frozen=True)
@@ -49,161 +40,101 @@ class Study:
     method: Method
     request: Request
 
+    @np.errstate(all="ignore")
     def run(self, replicates: int, executor: Executor | None) -> list[dict[str, Any]]:
         """A row for each quantity that is estimated."""
-        size = _PIECE_CASES // self.n if self.model.circular else 25 * _PIECE_CASES // self.n
-        pieces = pieces_of(replicates, min(max(size, 1), _PIECE_REPLICATES), self.request.seed)
-        figures, complete = map(
-            np.concatenate,
-            zip(*run_pieces(self._piece, pieces, executor, "Simulating"), strict=True),
-        )
+        size = _PIECE_CASES * (1 if self.model.circular else 25) // self.n
+        size, seed = min(max(size, 1), _PIECE_REPLICATES), self.request.seed
+        pieces = replicated(self._piece, replicates, size, seed, executor, "Simulating")
+        figures, complete = map(np.concatenate, zip(*pieces, strict=True))
         if not len(figures):
             raise InputError(
                 f"{self.model} could not be fitted to any sample of {self.truth.model}."
             )
-        quantities = self._quantities(self._layout(self.model))
-        known = self._quantities(self.truth.layout)
-        with np.errstate(all="ignore"):
-            values = known.to_public(
-                known.values(self.truth.layout.template[None], np.zeros(1, np.intp))
-            )
-        truths = dict(zip(_names(known), values[0].tolist(), strict=True))
+        known, quantities = self._quantities(self.truth.model), self._quantities(self.model)
+        values = self._values(self.truth.model, self.truth.plan.template[None])[0]
+        truths = {(k, p.name): value for (k, p, _), value in zip(known.terms, values, strict=True)}
         rows = []
-        with warnings.catch_warnings(action="ignore"), np.errstate(all="ignore"):
-            for index, (component, term) in enumerate(_names(quantities)):
-                if not quantities.fixed[index]:
-                    truth = (
-                        truths.get((component, term), np.nan)
-                        if component is None or self._alike
-                        else np.nan
-                    )
-                    period = self.truth.axis.period if quantities.places[index] else None
-                    own = _summary(truth, period, figures[:, :, index], complete[:, index])
-                    if quantities.terms[index].parameter.role != "shift":
-                        own["recovered"] = np.nan
-                    rows.append(
-                        {
-                            "component": component,
-                            "term": term,
-                            **own,
-                            "failed": replicates - len(figures),
-                        }
-                    )
+        for index in np.flatnonzero(~quantities.fixed):
+            k, parameter, _ = quantities.terms[index]
+            truth = truths.get((k, parameter.name), np.nan) if k is None or self._alike else np.nan
+            period = self.truth.axis.period if quantities.places[index] else None
+            with warnings.catch_warnings(action="ignore"):
+                own = _summary(truth, period, figures[:, :, index], complete[:, index])
+            own["recovered"] = own["recovered"] if parameter.role == "shift" else np.nan
+            failed = replicates - len(figures)
+            rows.append({"component": k, "term": parameter.name, **own, "failed": failed})
         return rows
 
     @property
     def _alike(self) -> bool:
         return [c.family for c in self.model.terms] == [c.family for c in self.truth.model.terms]
 
-    def _layout(self, model: Model) -> Layout:
-        return layout_of(model, self.truth.axis.per_radian, 1.0, 0)
+    def _quantities(self, model: Model) -> Quantities:
+        plan, rows = plan_of(model, self.truth.axis.per_radian, None), Rows(*np.ones((3, 1)))
+        return Quantities(Problem(plan, [rows]), self.request.season_share)
 
-    def _quantities(self, layout: Layout) -> Quantities:
-        return Quantities(Problem(layout, [self._cells(np.zeros(1))[0]]), self.request.season_share)
+    def _values(self, model: Model, states: Floats) -> Floats:
+        quantities = self._quantities(model)
+        return quantities.to_public(quantities.values(states, np.zeros(len(states), np.intp)))
 
-    def _cells(self, values: Floats, labels: Floats | None = None) -> tuple[Cells, Ints]:
-        keys, weights = tally([values] if labels is None else [values, labels], None)
-        if not self.model.circular:
-            return CountCells(keys[0], keys[0], weights), keys[-1].astype(np.intp)
-        radians = keys[0] / self.truth.axis.per_radian
-        return CycleCells(radians, np.zeros(len(weights)), weights), keys[-1].astype(np.intp)
+    def _solve(self, model: Model, samples: list[Rows], method: Method) -> list[Solution]:
+        axis = replace(self.truth.axis, about_target=True)
+        found = solve_each(model, [(axis, each.tallied()) for each in samples], method)
+        return [e for e in found if isinstance(e, Solution) and e.status != "degenerate"]
 
-    def _piece(self, piece: tuple[int, list[int]]) -> tuple[Floats, Floats]:
+    def _piece(self, rng: np.random.Generator, count: int) -> tuple[Floats, Floats]:
         """Figures (replicate, figure, term) and complete-data estimates (replicate, term)."""
-        count, seed = piece
-        values, labels = self.truth.draw(np.random.default_rng(seed), count * self.n)
+        values, labels = self.truth.draw(rng, count * self.n)
         values, labels = values.reshape(count, -1), labels.reshape(count, -1)
-        layout = self._layout(self.model)
-        samples = [self._cells(row)[0] for row in values]
-        solutions = _sound(solve_batch(Batch([], layout, samples, self.method, (), None)))
-        size = len(self._quantities(layout).terms)
+        samples = [Rows(x, x, np.ones(self.n)) for x in values / self.truth.axis.per_radian]
+        size = len(self._quantities(self.model).terms)
         figures, complete = np.zeros((0, 3, size)), np.full((count, size), np.nan)
-        if solutions:
-            if self._alike:
-                solutions = self._matched(solutions)
+        if solutions := self._solve(self.model, samples, self.method):
+            solutions = self._matched(solutions) if self._alike else solutions
             limits = find_limits(solutions, [None] * len(solutions), self.request)
-            estimate, _, lower, upper = limits.public()
-            figures = np.stack([estimate, lower, upper], axis=1)
+            figures = np.stack(limits.public(), axis=1)[:, [0, 2, 3]]
         if self._alike:
-            cells, own = zip(*map(self._cells, values, labels.astype(float)), strict=True)
-            known = self._layout(self._with_true_shifts())
-            solutions = _sound(solve_batch(Batch([], known, list(cells), "labels", (), list(own))))
-            states = np.array([each.state for each in solutions]).reshape(-1, len(known.parameters))
-            quantities = self._quantities(known)
-            with np.errstate(all="ignore"):
-                complete = quantities.to_public(
-                    quantities.values(states, np.zeros(len(states), np.intp))
-                )
+            model, own = with_shifts_of(self.truth.model, self.model), np.eye(len(self.model.terms))
+            samples = [replace(e, label=own[k] > 0) for e, k in zip(samples, labels, strict=True)]
+            if states := [each.state for each in self._solve(model, samples, "labels")]:
+                complete = self._values(model, np.array(states))
         return figures, complete
-
-    def _with_true_shifts(self) -> Model:
-        terms = []
-        for own, true in zip(self.model.terms, self.truth.model.terms, strict=True):
-            shifts: dict[str, Any] = {
-                p.name: value for p, value in true.settings() if p.role == "shift"
-            }
-            terms.append(replace(own, **shifts))
-        return Model(tuple(terms))
 
     def _matched(self, solutions: list[Solution]) -> list[Solution]:
         """Relabelled so that each component estimates the true one that it is most like."""
-        layout, true = solutions[0].layout, self.truth.layout
-        if len(set(layout.kinds)) == len(layout.kinds):
-            return solutions
-        reference = layout.template.copy()
-        for own, theirs in zip(layout.slots, true.slots, strict=True):
-            reference[own] = true.template[theirs]
-        with np.errstate(all="ignore"):
-            sources = matching(layout, np.array([each.state for each in solutions]), reference)
-        return [
-            replace(
-                each,
-                state=each.state[source],
-                on_bound=each.on_bound[source[: layout.n_free]],
-                unidentified=each.unidentified[source[: layout.n_free]],
-            )
-            for each, source in zip(solutions, sources, strict=True)
-        ]
-
-
-def _names(quantities: Quantities) -> list[Name]:
-    return [(each.component, each.parameter.name) for each in quantities.terms]
-
-
-def _sound(solved: list[Solution | InputError]) -> list[Solution]:
-    return [each for each in solved if isinstance(each, Solution) and each.status != "degenerate"]
+        plan, true, found = solutions[0].plan, self.truth.plan, []
+        reference = plan.template.copy()
+        reference[np.concatenate(plan.slots)] = true.template[np.concatenate(true.slots)]
+        sources = matching(plan, np.array([each.state for each in solutions]), reference)
+        for each, source in zip(solutions, sources, strict=True):
+            flags = {
+                k: getattr(each, k)[source[: plan.n_free]] for k in ("on_bound", "unidentified")
+            }
+            found.append(replace(each, state=each.state[source], **flags))
+        return found
 
 
 def _summary(
     truth: float, period: float | None, figures: Floats, complete: Floats
 ) -> dict[str, float]:
     values, lower, upper = figures.T
+    slack = 1e-9 * abs(np.nan_to_num(truth, posinf=0.0))
+    covered = (lower <= truth + slack) & (truth - slack <= upper)
     if period is not None:
         centre = truth = truth % period
         if np.isnan(truth):
             centre = np.angle(np.nansum(np.exp(1j * TAU * values / period))) % TAU * period / TAU
-        turns, complete_turns = (
-            period * np.rint((each - centre) / period) for each in (values, complete)
-        )
-        values, complete = values - turns, complete - complete_turns
+        values, complete = (x - period * np.rint((x - centre) / period) for x in (values, complete))
         covered = (truth - lower) % period <= upper - lower
-    else:
-        slack = 1e-9 * abs(np.nan_to_num(truth, posinf=0.0))
-        covered = (lower <= truth + slack) & (truth - slack <= upper)
-    has = ~np.isnan(lower)
-    known = values[~np.isnan(values)]
-    low, median, high = (
-        np.quantile(known, [0.025, 0.5, 0.975], method="nearest") if len(known) else [np.nan] * 3
-    )
+    has, levels = ~np.isnan(lower), {"median": 0.5, "low": 0.025, "high": 0.975}
     found = {
         "truth": truth,
         "mean": np.nanmean(values),
         "sd": np.nanstd(values, ddof=1),
         "bias": np.nanmean(values) - truth,
         "rmse": np.sqrt(np.nanmean((values - truth) ** 2)),
-        "median": median,
-        "low": low,
-        "high": high,
+        **{name: np.nanquantile(values, each, method="nearest") for name, each in levels.items()},
         "coverage": np.nan if np.isnan(truth) else covered[has].mean(),
         "width": np.median((upper - lower)[has]),
         "with_interval": has.mean(),

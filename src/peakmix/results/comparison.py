@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING, Any, Unpack, overload
 
 from peakmix.display.document import Document
 from peakmix.display.pages import comparison_page
-from peakmix.engine.fitted import Fitted
 from peakmix.files import PathLike
+from peakmix.fitting import Fitted
 from peakmix.inference.records import Ranking
 from peakmix.results.fit import Fit, estimate_together
 from peakmix.results.options import Options

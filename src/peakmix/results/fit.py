@@ -7,27 +7,24 @@ from typing import TYPE_CHECKING, Any, Unpack
 
 import numpy as np
 
+from peakmix import policy
+from peakmix.core import Mixture
 from peakmix.data.sample import Sample
 from peakmix.display.document import Document
 from peakmix.display.pages import fit_page
-from peakmix.engine.fitted import Fitted
-from peakmix.engine.mixture import Mixture
-from peakmix.engine.solution import Status
-from peakmix.engine.solve import solve
 from peakmix.errors import InputError
 from peakmix.files import PathLike
-from peakmix.inference import criteria, goodness
-from peakmix.inference.estimates import estimate, estimate_each
-from peakmix.inference.intervals import Request
-from peakmix.inference.quantities import SEASON_SHARE
-from peakmix.inference.ratio_test import ratio_test, with_one_more
+from peakmix.fitting import Fitted, Status, solve
+from peakmix.inference import criteria
+from peakmix.inference.intervals import Request, estimate_each
 from peakmix.inference.records import Estimates, Ranking, Summary, Test
+from peakmix.inference.tests import chi_squared, has_watson, ratio_test, watson, with_one_more
 from peakmix.limits import check_replicates
 from peakmix.model.components import Model
 from peakmix.model.families import Uniform
 from peakmix.model.strings import ModelLike, as_model
 from peakmix.results.options import Options, request_of
-from peakmix.results.predictor import Predictor
+from peakmix.results.predictions import Predictions
 from peakmix.results.saved import summary_dict
 from peakmix.results.shown import Shown, save_plot
 
@@ -39,7 +36,7 @@ if TYPE_CHECKING:
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Fit(Predictor, Shown):
+class Fit(Predictions, Shown):
     """The result of `fit`. It is immutable, and prints as a summary."""
 
     _fitted: Fitted
@@ -66,7 +63,7 @@ class Fit(Predictor, Shown):
     @property
     def n_parameters(self) -> int:
         """How many were estimated, shifts included."""
-        return self._fitted.solution.layout.n_parameters
+        return self._fitted.solution.plan.n_parameters
 
     @property
     def aic(self) -> float:
@@ -95,14 +92,14 @@ class Fit(Predictor, Shown):
         """With `method="em"`, a row for each iteration. Row 0 is the start."""
         import polars as pl
 
-        layout, trace = self._fitted.solution.layout, self._fitted.solution.trace
+        plan, trace = self._fitted.solution.plan, self._fitted.solution.trace
         if trace is None:
             return None
         columns = {"iteration": np.arange(len(trace.loglik)), "loglik": trace.loglik}
-        for index, slots in enumerate(layout.slots):
-            for slot in (layout.weight_slots[index], *slots):
-                name = f"{layout.parameters[slot].name}_{index}"
-                columns[name] = layout.to_public(slot, trace.states[:, slot])
+        for index, slots in enumerate(plan.slots):
+            for slot in (plan.weight_slots[index], *slots):
+                name = f"{plan.parameters[slot].name}_{index}"
+                columns[name] = plan.to_public(slot, trace.states[:, slot])
         return pl.DataFrame(columns)
 
     def estimates(
@@ -111,7 +108,7 @@ class Fit(Predictor, Shown):
         level: float = 0.95,
         replicates: int = 1000,
         *,
-        season_share: float = SEASON_SHARE,
+        season_share: float = policy.SEASON_SHARE,
         executor: Executor | None = None,
     ) -> "pl.DataFrame":
         """A row for each parameter and derived quantity, with its interval.
@@ -157,12 +154,12 @@ class Fit(Predictor, Shown):
         if replicates is not None:
             check_replicates(replicates)
         if test == "watson":
-            return goodness.watson(self._fitted, replicates or 1000, self._seed, executor)
+            return watson(self._fitted, replicates or 1000, self._seed, executor)
         if test != "chi-squared":
             raise InputError(f'The test must be "chi-squared" or "watson", not {test!r}.')
         if replicates is None:
             return self._chi_squared
-        return goodness.chi_squared(self._fitted, replicates, self._seed, executor)
+        return chi_squared(self._fitted, replicates, self._seed, executor)
 
     def test_against(
         self, simpler: ModelLike, *, replicates: int = 1000, executor: Executor | None = None
@@ -190,7 +187,7 @@ class Fit(Predictor, Shown):
     def with_tests(self, *, replicates: int = 1000, executor: Executor | None = None) -> "Fit":
         """The same fit, with every bootstrap test that applies added to its summary."""
         tests = []
-        if goodness.has_watson(self._fitted):
+        if has_watson(self._fitted):
             tests.append(self.goodness_of_fit("watson", replicates=replicates, executor=executor))
         if self.model.circular and self.n_parameters:
             tests.append(self.test_peak(replicates=replicates, executor=executor))
@@ -232,7 +229,7 @@ class Fit(Predictor, Shown):
 
     @cached_property
     def _chi_squared(self) -> Test:
-        return goodness.chi_squared(self._fitted)
+        return chi_squared(self._fitted)
 
     def _as_sample(self, data: Any) -> Sample:
         return (
@@ -245,7 +242,7 @@ class Fit(Predictor, Shown):
 
     def _estimates(self, request: Request, executor: Executor | None) -> Estimates:
         if request not in self._known:
-            self._known[request] = estimate(self._fitted, request, executor)
+            self._known[request] = estimate_each([self._fitted], request, executor)[0]
         return self._known[request]
 
     def _summary(self, options: Options, tested: bool = True) -> Summary:
@@ -259,7 +256,8 @@ class Fit(Predictor, Shown):
         check_replicates(replicates)
         data = self.data
         first, second = (
-            Fitted(data, solve(each, data.axis, data.cells)) for each in (simpler, richer)
+            Fitted(data, solve(each, data.axis, self._fitted.solution.rows))
+            for each in (simpler, richer)
         )
         return ratio_test(name, first, second, replicates, self._seed, executor)
 

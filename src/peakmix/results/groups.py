@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING, Any, Generic, Literal, TypeVar, Unpack
 
 from peakmix.display.document import Document
 from peakmix.display.group_page import groups_page
-from peakmix.engine.fitted import Fitted
 from peakmix.files import PathLike
+from peakmix.fitting import Fitted
 from peakmix.results.comparison import Comparison
 from peakmix.results.fit import Fit, estimate_together
 from peakmix.results.options import Options

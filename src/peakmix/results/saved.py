@@ -9,12 +9,12 @@ from typing import Any
 
 import numpy as np
 
+from peakmix.core import Mixture
 from peakmix.data.angles import angles
 from peakmix.data.axis import Axis
 from peakmix.data.counts import counts
 from peakmix.data.sample import Sample
 from peakmix.data.times import times
-from peakmix.engine.mixture import Mixture
 from peakmix.errors import InputError
 from peakmix.files import PathLike
 from peakmix.inference.criteria import CRITERIA
@@ -23,7 +23,7 @@ from peakmix.model.components import Component, Model
 from peakmix.model.families import FAMILIES
 from peakmix.model.strings import as_model
 from peakmix.parsing.columns import to_numeric
-from peakmix.results.predictor import Predictor
+from peakmix.results.predictions import Predictions
 
 FORMAT = 1
 
@@ -36,7 +36,7 @@ def finite(value: Any) -> Any:
 def summary_dict(summary: Summary) -> dict[str, Any]:
     fitted, estimates = summary.fitted, summary.estimates
     sample, solution, mixture = fitted.sample, fitted.solution, fitted.mixture
-    axis, size = sample.axis, solution.layout.n_parameters
+    axis, size = sample.axis, solution.plan.n_parameters
     found = {
         "format": FORMAT,
         "model": str(fitted.model),
@@ -104,7 +104,7 @@ def ranking_rows(ranking: Ranking) -> list[dict[str, Any]]:
     rows = []
     for rank, each in enumerate(ranking.entries, start=1):
         solution, n = each.fitted.solution, each.fitted.sample.n
-        size = solution.layout.n_parameters
+        size = solution.plan.n_parameters
         row = {
             "rank": rank,
             "name": each.name,
@@ -153,7 +153,7 @@ def _estimate_dict(row: Estimate) -> dict[str, Any]:
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class SavedFit(Predictor):
+class SavedFit(Predictions):
     """A fit without its data, from `load`. It predicts, simulates and starts a refit."""
 
     _asked: Model

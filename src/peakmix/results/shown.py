@@ -5,8 +5,8 @@ from typing import TYPE_CHECKING, Unpack
 
 from peakmix.display.document import Document
 from peakmix.display.text import as_text
-from peakmix.engine.fitted import Fitted
 from peakmix.files import PathLike, check_plot_path, writing
+from peakmix.fitting import Fitted
 from peakmix.results.options import Options
 
 if TYPE_CHECKING:

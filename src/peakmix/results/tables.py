@@ -5,10 +5,10 @@ from typing import Any
 
 import polars as pl
 
-from peakmix.engine.fitted import Fitted
 from peakmix.files import PathLike, writing
+from peakmix.fitting import Fitted
 from peakmix.inference.records import Estimates, Ranking
-from peakmix.results.predictor import column_names
+from peakmix.results.predictions import column_names
 from peakmix.results.saved import ranking_rows
 
 Row = dict[str, Any]

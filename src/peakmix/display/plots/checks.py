@@ -14,8 +14,8 @@ from peakmix.display.plots.style import (
     frame,
     whole_ticks,
 )
-from peakmix.engine.fitted import Fitted
 from peakmix.errors import InputError
+from peakmix.fitting import Fitted
 from peakmix.inference.bins import bins_of
 
 

@@ -17,10 +17,9 @@ from peakmix.display.plots.style import (
     line_style,
     whole_ticks,
 )
-from peakmix.engine.fitted import Fitted
 from peakmix.errors import InputError
-from peakmix.inference.limits import quantile
-from peakmix.inference.shift_sets import shift_profiles
+from peakmix.fitting import Fitted
+from peakmix.inference.intervals import quantile, shift_profiles
 
 _MOST_BARS = 120
 
@@ -89,12 +88,12 @@ def rootogram(ax: Axes, fitted: Fitted) -> None:
 
 
 def shifts(ax: Axes, fitted: Fitted) -> None:
-    layout, drop = fitted.solution.layout, float(quantile(0.95)) ** 2 / 2
-    if not len(layout.shift_slots):
+    plan, drop = fitted.solution.plan, float(quantile(0.95)) ** 2 / 2
+    if not len(plan.shift_slots):
         raise InputError(f"{fitted.model} has no unknown shift to draw the profile of.")
     entries: list[tuple[Any, str]] = []
     for slot, (values, fall) in shift_profiles(fitted.solution, 3 * drop).items():
-        owner = int(layout.uses[:, slot].argmax())
+        owner = int(plan.uses[:, slot].argmax())
         (line,) = ax.plot(values, -fall, marker="o", markersize=4, **line_style(owner))
         entries.append((line, component_label(fitted, owner)))
     entries.append((ax.axhline(-drop, color=BAR_EDGE, linewidth=0.8), "Limit of the 95% set"))

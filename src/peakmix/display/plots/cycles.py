@@ -9,6 +9,7 @@ from matplotlib.axes import Axes
 from matplotlib.projections.polar import PolarAxes
 
 from peakmix.arrays import TAU, Floats
+from peakmix.core import Curve
 from peakmix.display.bars import bars_of
 from peakmix.display.plots.style import (
     BAR,
@@ -23,9 +24,8 @@ from peakmix.display.plots.style import (
     legend,
     line_style,
 )
-from peakmix.engine.curve import Curve
-from peakmix.engine.fitted import Fitted
 from peakmix.errors import InputError
+from peakmix.fitting import Fitted
 from peakmix.inference.seasons import Seasons
 
 _MOST_DOTS = 14  # in one stack
@@ -35,7 +35,7 @@ def places(fitted: Fitted, low: float, high: float) -> Floats:
     """Enough places, in the data's unit, to draw the sharpest peak."""
     axis = fitted.sample.axis
     with np.errstate(all="ignore"):
-        near = Curve(fitted.solution.layout, fitted.solution.state[None], 97).x[0]
+        near = Curve(fitted.solution.plan, fitted.solution.state[None], 97).x[0]
     near = (near * axis.per_radian - low) % (TAU * axis.per_radian) + low
     return np.union1d(np.linspace(low, high, 361), near[near < high])
 

@@ -10,8 +10,8 @@ from peakmix.arrays import TAU
 from peakmix.display.bars import trough_of
 from peakmix.display.plots import checks, counts, cycles
 from peakmix.display.plots.style import SIZE, Named, new_figure, shortened, styled
-from peakmix.engine.fitted import Fitted
 from peakmix.errors import InputError
+from peakmix.fitting import Fitted
 from peakmix.inference.records import Ranking
 
 MOST_PANELS = 60

@@ -17,8 +17,8 @@ from matplotlib.ticker import Formatter, MaxNLocator
 from peakmix.data.axis import Axis
 from peakmix.display.document import harmless
 from peakmix.display.text import ticks_within
-from peakmix.engine.fitted import Fitted
 from peakmix.files import PathLike, writing
+from peakmix.fitting import Fitted
 
 Named = Sequence[tuple[str, Fitted]]
 

@@ -1,0 +1,38 @@
+"""The likelihood of a mixture, and Newton's method. Nothing here searches or decides.
+
+A `Plan` lays a model out as a vector. `Rows` are what was seen, and a reducer turns them into
+`Nodes`. `objective` joins the two, and `maximise` climbs it. The array axes are:
+
+member     one start, candidate shift, group, profile point or replicate
+sample     one data set of a batch; an axis of length 1 is shared by all
+slot       one distinct parameter: free weights, other free ones, unknown shifts, then fixed values
+component  as the user wrote them
+cell       one row after merging, or one window
+node       one place at which densities are evaluated
+"""
+
+from peakmix.core.curve import Curve, Offsets, densities, masses
+from peakmix.core.likelihood import (
+    IMPOSSIBLE,
+    Evaluation,
+    Penalty,
+    evaluate,
+    evaluations,
+    log_terms,
+    logliks,
+    objective,
+)
+from peakmix.core.mixture import Mixture, draw
+from peakmix.core.newton import Stop, maximise
+from peakmix.core.nodes import Nodes
+from peakmix.core.plan import Plan, plan_for, plan_of
+from peakmix.core.predictor import exposure_of
+from peakmix.core.reduction import CycleReducer, merge_counts, merge_points, reducer_for
+from peakmix.core.rows import Rows, arcs, rows_of
+
+__all__ = [
+    "IMPOSSIBLE", "Curve", "CycleReducer", "Evaluation", "Mixture", "Nodes", "Offsets", "Penalty",
+    "Plan", "Rows", "Stop", "arcs", "densities", "draw", "evaluate", "evaluations", "exposure_of",
+    "log_terms", "logliks", "masses", "maximise", "merge_counts", "merge_points", "objective",
+    "plan_for", "plan_of", "reducer_for", "rows_of",
+]  # fmt: skip

@@ -1,0 +1,237 @@
+"""The one likelihood: Σ weight · log(the mixture summed over a cell's nodes), and its slopes."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from functools import lru_cache, partial
+from typing import Any, cast
+
+import numpy as np
+
+from peakmix.arrays import Floats, Ints
+from peakmix.core.newton import Objective
+from peakmix.core.nodes import Nodes
+from peakmix.core.plan import Block, Plan
+from peakmix.core.predictor import chained
+from peakmix.model.families.base import CountFamily, Density, Derivatives, Values, pairs
+
+IMPOSSIBLE = -1e150  # a log-likelihood below this means that some value has no mass
+_NO_MASS = -1e200
+_AT_ONCE = 40_000  # components × nodes × members, to stay in the processor's cache
+
+# Given members' indices and states, it changes their values, gradients and Hessians in place.
+Penalty = Callable[[Ints, Floats, Floats, Floats, Floats], None]
+
+
+def objective(plan: Plan, nodes: Nodes, sample: Ints, penalty: Penalty | None = None) -> Objective:
+    """The log-likelihood of each member's `sample`, with its gradient and Hessian."""
+
+    def measure(members: Ints, states: Floats) -> tuple[Floats, Floats, Floats]:
+        parts = [
+            (each.loglik, *each.derivatives()[:2])
+            for each in evaluations(plan, nodes, states, sample[members])
+        ]
+        joined = map(np.concatenate, zip(*parts, strict=True)) if parts[1:] else parts[0]
+        loglik, gradient, hessian = joined
+        if penalty is not None:
+            penalty(members, states, loglik, gradient, hessian)
+        sound = loglik + 0 * hessian.sum(axis=(1, 2)) > IMPOSSIBLE
+        if not sound.all():
+            loglik[~sound], gradient[~sound], hessian[~sound] = -np.inf, 0.0, 0.0
+        return loglik, gradient, hessian
+
+    return measure
+
+
+def logliks(plan: Plan, nodes: Nodes, states: Floats, sample: Ints) -> Floats:
+    return np.concatenate([each.loglik for each in evaluations(plan, nodes, states, sample)])
+
+
+def evaluations(plan: Plan, nodes: Nodes, states: Floats, sample: Ints) -> Iterator["Evaluation"]:
+    """Members a few at a time, each on its `sample`."""
+    copies = 1 if nodes.offset is None else nodes.offset.shape[1]
+    size = max(1, _AT_ONCE // ((len(plan.families) + copies - 1) * nodes.x.shape[1]))
+    for start in range(0, len(states), size):
+        part = slice(start, start + size)
+        yield evaluate(plan, nodes.take(sample[part]), states[part])
+
+
+def evaluate(plan: Plan, nodes: Nodes, states: Floats) -> "Evaluation":
+    """`nodes` has a sample for each member, or one for all."""
+    logs, derivatives = log_terms(plan, nodes, states)
+    weights = states[:, plan.weight_slots]
+    top = np.maximum.reduce(logs + np.log(weights)[:, :, None], axis=1, initial=_NO_MASS)
+    top = nodes.per_cell(top, np.maximum)
+    logs -= nodes.per_node(top)[:, None]
+    # A component with no weight may be far likelier than the mixture: keep its ratio finite.
+    ratios = np.exp(np.minimum(logs, 200.0, out=logs), out=logs)
+    total = nodes.per_cell((weights[:, None] @ ratios)[:, 0]) + 1e-100
+    ratios /= nodes.per_node(total)[:, None]
+    log_cells = np.log(total) + top
+    if nodes.window_of is not None:
+        windows = log_cells[:, nodes.n_observed :]
+        np.maximum(windows, IMPOSSIBLE, out=windows)
+    return Evaluation(plan, nodes, states, log_cells, ratios, derivatives)
+
+
+def log_terms(
+    plan: Plan, nodes: Nodes, states: Floats
+) -> tuple[Floats, list[Callable[[], Derivatives]]]:
+    """(member, component, node): each log density, unweighted. And each block's derivatives."""
+    logs = np.empty((len(states), len(plan.families), nodes.x.shape[1]))
+    derivatives = []
+    for block in plan.blocks:
+        logs[:, block.components], own = _block_density(block, nodes, states)
+        derivatives.append(own)
+    if nodes.log_share is not None:
+        logs += nodes.log_share
+    return logs, derivatives
+
+
+@dataclass(frozen=True, eq=False)
+class Evaluation:
+    plan: Plan
+    nodes: Nodes
+    states: Floats  # (member, slot)
+    log_cells: Floats  # (member, cell) the mass, or the mean density over an arc
+    ratios: Floats  # (member, component, node) its unweighted density over its cell's mixture
+    _derivatives: list[Callable[[], Derivatives]]  # for each block
+
+    @property
+    def loglik(self) -> Floats:
+        loglik: Floats = np.vecdot(self.log_cells, self.nodes.weights)
+        return loglik
+
+    def responsibilities(self) -> Floats:
+        """The E-step: (member, component, node), summing to 1 over each cell."""
+        return self.ratios * self.states[:, self.plan.weight_slots, None]
+
+    def memberships(self) -> Floats:
+        """(member, component, observed cell)"""
+        return self.nodes.per_cell(self.responsibilities())[..., : self.nodes.n_observed]
+
+    def derivatives(self) -> tuple[Floats, Floats, Floats]:
+        """The gradient (member, free), the Hessian, and each cell's score (member, free, cell).
+
+        Free weights are treated as unconstrained. Sums over nodes come before the chain rule.
+        """
+        nodes, chain = self.nodes, _chain_rule(self.plan)
+        members, components, size = self.ratios.shape
+        table = np.empty((members, len(chain.weight_of) + components, size))
+        table[:, :components] = self.ratios
+        for block, derivatives, lines in zip(
+            self.plan.blocks, self._derivatives, chain.lines, strict=True
+        ):
+            own, found = self.ratios[:, block.components], derivatives() if lines else ((), ())
+            for order, index, line in lines:
+                np.multiply(own, found[order][index], out=table[:, line])
+        firsts, factors = len(chain.first), np.ones(table.shape[:2])
+        factors[:, components:] = self.states[:, chain.weight_of]
+        sums = (table @ nodes.per_node(nodes.weights)[:, :, None])[:, :, 0]
+        weighted = sums * factors
+        scores = nodes.per_cell((chain.first.T * factors[:, None, :firsts]) @ table[:, :firsts])
+        bends = np.concatenate([sums[:, components:firsts], weighted[:, firsts:]], axis=1)
+        outer = (scores * nodes.weights[:, None]) @ scores.transpose(0, 2, 1)
+        hessian = (bends @ chain.second).reshape(outer.shape) - outer
+        return weighted[:, :firsts] @ chain.first, hessian, scores
+
+
+@dataclass(frozen=True, eq=False)
+class _ChainRule:
+    """How a table's lines (densities, first derivatives, then second) add up to each slot's."""
+
+    lines: list[list[tuple[int, int, slice]]]  # for each block: which derivative fills which
+    weight_of: Ints  # (line after the densities,) the slot of its component's weight
+    first: Floats  # (density or first derivative, free)
+    second: Floats  # (line after the densities, free × free)
+
+
+@lru_cache(maxsize=256)
+def _chain_rule(plan: Plan) -> _ChainRule:
+    lines: list[list[tuple[int, int, slice]]] = [[] for _ in plan.blocks]
+    entries: list[tuple[int, int, int, int]] = []  # its weight's slot, its two slots, and how often
+    start = firsts = len(plan.families)
+    for order in (0, 1):
+        firsts = start + len(entries)
+        for block, own in zip(plan.blocks, lines, strict=True):
+            weights = plan.weight_slots[block.components]
+            slots = block.slots[[each.role != "shift" for each in block.family.parameters]]
+            wanted = pairs(len(slots)) if order else [(i, i) for i in range(len(slots))]
+            for index, (i, j) in enumerate(wanted):
+                if max(slots[i].min(), slots[j].min()) < plan.n_free:
+                    line = start + len(entries)
+                    own.append((order, index, slice(line, line + len(weights))))
+                    times = [1 + (i != j or not order)] * len(weights)
+                    entries += zip(
+                        weights, slots[i], slots[j] if order else weights, times, strict=True
+                    )
+    weight_of, a, b, count = np.array(entries, np.intp).reshape(-1, 4).T
+    unit = np.eye(len(plan.parameters))[:, : plan.n_free]
+    half = unit[a, :, None] * unit[b, None] * (count / 2)[:, None, None]
+    second = (half + half.transpose(0, 2, 1)).reshape(len(a), plan.n_free**2)
+    first = unit[[*plan.weight_slots, *a[: firsts - start]]]
+    return _ChainRule(lines, weight_of, first, second)
+
+
+def _block_density(block: Block, nodes: Nodes, states: Floats) -> Density:
+    x, values, factors = nodes.x[:, None], list(block.values(states)[..., None]), {}
+    for predictor in block.predictors:
+        change, index = predictor.linear(nodes), predictor.parameter
+        if change is not None and predictor.is_place:
+            x = x - change
+        elif change is not None:
+            factors[index - len(block.having("shift"))] = factor = np.exp(change)
+            values[index] = values[index] * factor
+    log_density, derivatives = _family_density(block, nodes, x, values)
+    for index, factor in factors.items():
+        derivatives = partial(chained, derivatives, index, factor)
+    if block.predictors and nodes.log_offset_share is not None:
+        return _averaged(log_density + nodes.log_offset_share, derivatives)
+    if nodes.truncates_each:
+        return _truncated(log_density, derivatives)
+    return log_density, derivatives
+
+
+def _family_density(block: Block, nodes: Nodes, x: Floats, values: Values) -> Density:
+    if nodes.last is None:
+        return block.family.density(x, values)
+    family, split = cast(type[CountFamily], block.family), nodes.n_points
+    tail = [each if each.shape[-1] == 1 else each[..., split:] for each in values]
+    classes = family.class_density(x[..., split:], nodes.last[:, None, split:], tail)
+    if not split:
+        return classes
+    points = family.density(x[..., :split], [each[..., :split] for each in values])
+
+    def joined() -> Any:
+        both = zip(points[1](), classes[1](), strict=True)
+        return [[np.concatenate(each, -1) for each in zip(*own, strict=True)] for own in both]
+
+    return np.concatenate([points[0], classes[0]], axis=-1), joined
+
+
+def _averaged(log_copies: Floats, derivatives: Callable[[], Derivatives]) -> Density:
+    """One component as the sum of its copies, one at each of a row's offsets."""
+    top = log_copies.max(axis=1, keepdims=True)
+    shares = np.exp(log_copies - top)
+    total = shares.sum(axis=1, keepdims=True)
+    shares /= total
+
+    def summed() -> Any:
+        return [[(shares * each).sum(1, keepdims=True) for each in own] for own in derivatives()]
+
+    return top + np.log(total), summed
+
+
+def _truncated(log_density: Floats, derivatives: Callable[[], Derivatives]) -> Density:
+    """Each component over its own mass in the window, which is the last node."""
+    seen = log_density[..., -1:] > IMPOSSIBLE
+
+    def divided() -> Derivatives:
+        first, second = derivatives()
+        ends = [each[..., -1:] * seen for each in first]
+        scores = [each - end for each, end in zip(first, ends, strict=True)]
+        return scores, [
+            bend - bend[..., -1:] * seen - scores[i] * ends[j] - scores[j] * ends[i]
+            for (i, j), bend in zip(pairs(len(first)), second, strict=True)
+        ]
+
+    return log_density - np.where(seen, log_density[..., -1:], 0.0), divided

@@ -1,0 +1,165 @@
+"""A mixture with every value known: its density, its distribution function and its sampler."""
+
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from peakmix.arrays import TAU, Floats, Ints
+from peakmix.core.curve import Curve, Offsets, densities, masses
+from peakmix.core.likelihood import IMPOSSIBLE, evaluate
+from peakmix.core.plan import Plan, plan_for, plan_of
+from peakmix.core.reduction import reducer_for
+from peakmix.core.rows import Rows
+from peakmix.data.axis import Axis
+from peakmix.errors import InputError
+from peakmix.model.components import Model
+
+_FINE_RUNGS = 1025
+_AT_ONCE = 50_000
+_LEAST_SEEN = 1e-4
+
+
+@dataclass(frozen=True, eq=False)
+class Mixture:
+    """Values and densities are in the axis's unit. Counts are conditional on their `window`."""
+
+    model: Model  # with every parameter given
+    axis: Axis
+    window: tuple[float, float] | None = None
+    offsets: Offsets | None = None
+
+    def __post_init__(self) -> None:
+        if left := self.plan.parameters[: self.plan.n_estimated]:
+            names = ", ".join(dict.fromkeys(each.name for each in left))
+            raise InputError(
+                f"{self.model} leaves {names} open. Give every parameter a number, "
+                'as in "vonmises(mu=3, kappa=5, weight=0.6) + uniform".'
+            )
+
+    @cached_property
+    def plan(self) -> Plan:
+        return plan_of(self.model, self.axis.per_radian, None if self.offsets is None else 0.0)
+
+    @np.errstate(all="ignore")
+    def component_pdfs(self, x: ArrayLike, exposure: float = 1.0) -> Floats:
+        """(component, *x.shape): each one's part of `pdf`."""
+        values, state = _numbers(x), self._state(exposure)
+        flat = values.ravel()
+        possible = np.isfinite(flat)
+        if not self.plan.circular:
+            possible &= (
+                (flat == np.floor(flat)) & (flat >= self._range[0]) & (flat <= self._range[1])
+            )
+        found = np.tile(np.where(np.isnan(flat), np.nan, 0.0), (len(self.model.terms), 1))
+        for part in _parts(possible.nonzero()[0], self.offsets):
+            radians = flat[None, part] / self.axis.per_radian
+            found[:, part] = densities(self.plan, state, radians, self.offsets)[0]
+        found /= self.axis.per_radian * self._seen(state)
+        return found.reshape(len(found), *values.shape)
+
+    def pdf(self, x: ArrayLike, exposure: float = 1.0) -> Floats:
+        density: Floats = self.component_pdfs(x, exposure).sum(axis=0)
+        return density
+
+    @np.errstate(all="ignore")
+    def cdf(self, x: ArrayLike, exposure: float = 1.0) -> Floats:
+        """P(X ≤ x). A cycle is measured from zero, and each whole turn adds 1."""
+        values = _numbers(x)
+        flat = values.reshape(1, -1)
+        if self.plan.circular:
+            found = self._curve.at(np.where(np.isfinite(flat), flat, 0.0) / self.axis.per_radian)[0]
+        else:
+            state, (low, high) = self._state(exposure), self._range
+            last = np.clip(np.floor(np.nan_to_num(flat, posinf=np.inf)), low, high)
+            below = masses(self.plan, state, np.full(flat.shape, low), last).sum(axis=1)
+            found = np.minimum(below / self._seen(state), 1.0) * (flat >= low)
+        shaped: Floats = np.where(np.isnan(flat), np.nan, found).reshape(values.shape)[()]
+        return shaped
+
+    def draw(self, rng: np.random.Generator, n: int, exposure: float = 1.0) -> tuple[Floats, Ints]:
+        """`n` values, and the component that each came from."""
+        state, (low, high) = self._state(exposure), self.window or (-np.inf, np.inf)
+        if (seen := self._seen(state)) < _LEAST_SEEN:
+            raise InputError(f"Too little of {self.model} lies within its window to simulate it.")
+        values, labels = draw(self.plan, rng, n if self.window is None else 0, state, self.offsets)
+        while len(values) < n:
+            count = min(math.ceil(1.1 * (n - len(values)) / seen), 10**7)
+            more, own = draw(self.plan, rng, count, state)
+            inside = (more >= low) & (more <= high)
+            values, labels = np.append(values, more[inside]), np.append(labels, own[inside])
+        if self.axis.period is not None:
+            # The second remainder catches a tiny negative value that rounds up to a whole period.
+            values = values * self.axis.per_radian % self.axis.period % self.axis.period
+        return values[:n], labels[:n]
+
+    @np.errstate(all="ignore")
+    def memberships(self, rows: Rows) -> Floats:
+        """(row, component): the chance of each component. NaN with no value or no mass."""
+        found = np.full((len(rows), len(self.model.terms)), np.nan)
+        rows = replace(rows, weight=np.ones(len(rows)), watched=None)
+        for part in _parts((~np.isnan(rows.lower)).nonzero()[0]):
+            plan = plan_for(self.model, self.axis, rows[part])
+            state = plan.template[None]
+            detail = min(float(plan.detail(state)[0]), 0.5)
+            nodes = reducer_for(plan, [rows[part]], merge=False).at(detail, True)
+            assert nodes.source is not None
+            result = evaluate(plan, nodes, state)
+            possible = result.log_cells[0, :, None] > IMPOSSIBLE
+            found[part[nodes.source[0]]] = np.where(possible, result.memberships()[0].T, np.nan)
+        return found
+
+    @cached_property
+    def _range(self) -> tuple[float, float]:
+        shifts = self.plan.template[self.plan.with_role("shift")]
+        return self.window or (float(shifts.min(initial=0.0)), np.inf)
+
+    @cached_property
+    def _curve(self) -> Curve:
+        return Curve(self.plan, self.plan.template[None], _FINE_RUNGS, self.offsets)
+
+    def _state(self, exposure: float) -> Floats:
+        if not 0 < exposure < math.inf:
+            raise InputError(f"The exposure must be above 0, not {exposure!r}.")
+        return (self.plan.template * np.where(self.plan.with_role("rate"), exposure, 1.0))[None]
+
+    @np.errstate(all="ignore")
+    def _seen(self, state: Floats) -> float:
+        if self.window is None:
+            return 1.0
+        return float(masses(self.plan, state, *np.array(self.window, float)[:, None, None]).sum())
+
+
+def draw(
+    plan: Plan, rng: np.random.Generator, n: int, states: Floats, offsets: Offsets | None = None
+) -> tuple[Floats, Ints]:
+    """`n` values in counts or radians, and their components, from one state or from one each."""
+    totals = plan.weights(states).cumsum(axis=1)
+    chance, labels, values = rng.random(n), np.zeros(n, np.intp), np.empty(n)
+    for total in totals.T[:-1]:
+        labels += chance >= total / totals[:, -1]
+    for index, component in enumerate(plan.model.terms):
+        own = (labels == index).nonzero()[0]
+        state = states[0] if len(states) == 1 else states[own].T
+        drawn = plan.families[index].draw(rng, len(own), list(state[plan.slots[index]]))
+        if component.around == "nontargets" and offsets is None:
+            drawn += rng.uniform(0, TAU, len(own))
+        elif component.around == "nontargets" and offsets is not None:
+            drawn += rng.choice(offsets[0], len(own), p=offsets[1])
+        values[own] = drawn + math.pi * (component.around == "opposite")
+    return values, labels
+
+
+def _parts(index: Ints, offsets: Offsets | None = None) -> Iterator[Ints]:
+    size = _AT_ONCE // (1 if offsets is None else len(offsets[0]))
+    return (index[start : start + size] for start in range(0, len(index), size))
+
+
+def _numbers(x: ArrayLike) -> Floats:
+    try:
+        return np.asarray(x, dtype=float)
+    except (TypeError, ValueError):
+        raise InputError(f"Give numbers in the data's unit, not {x!r:.60}.") from None

@@ -1,0 +1,133 @@
+"""Nodes for angles and times, no more than the sharpest peak calls for."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import cache, cached_property
+
+import numpy as np
+
+from peakmix import policy
+from peakmix.arrays import TAU, Floats
+from peakmix.core.nodes import Nodes, assemble, padded
+from peakmix.core.rows import Rows, arcs
+from peakmix.data.moments import bin_moments, two_point_rule
+
+_MOST_WINDOW_BINS = 2**15
+
+
+class CycleReducer:
+    """Builds and keeps the nodes of samples that agree in having a window and offsets."""
+
+    condensed_bins = 2048
+
+    def __init__(self, samples: Sequence[Rows], merge: bool) -> None:
+        self.samples, self._windowed = samples, samples[0].watched is not None
+        self.narrowest = min(float(each.width.min()) for each in samples)
+        self.widest = max(float(each.width.max()) for each in samples)
+        self.exact = self.widest == 0
+        # A peak this much narrower than the arcs cannot be told from a point. A window needs
+        # nodes at the finest spacing all the way round.
+        in_window = TAU / policy.FINEST_IN_WINDOW * self._windowed
+        self.floor = max(self.narrowest / 16, self.widest / 128, in_window)
+        self._longest = max(map(len, samples)) if merge and samples[0].offset is None else 0
+        self._built: dict[tuple[int, int, float, bool], Nodes] = {}
+
+    def at(self, detail: float, precise: bool) -> Nodes:
+        """Nodes for features down to `detail` radians, and usable down to half of that."""
+        bins, order = self._bins(detail, precise), _order(self.widest / detail, precise)
+        exact = self.exact and not (bins or self._windowed)
+        key = bins, order, 0.0 if exact else detail, precise and self._windowed
+        if key not in self._built:
+            self._built[key] = self._build(*key)
+        return self._built[key]
+
+    def merged(self, detail: float) -> list[Rows]:
+        """The fewest rows that serve as well as the samples' own."""
+        return self._merged(self._bins(detail, True))
+
+    @cached_property
+    def condensed(self) -> list[Rows]:
+        """Very many rows, merged once, so that coarser bins need not pass over them all."""
+        bins = self.condensed_bins
+        return [_merged(each, bins * (len(each) > 2 * bins)) for each in self.samples]
+
+    def _merged(self, bins: int) -> list[Rows]:
+        source = self.condensed if 0 < bins < self.condensed_bins else self.samples
+        return [_merged(each, bins) for each in source]
+
+    def _bins(self, detail: float, precise: bool) -> int:
+        """How many arcs to merge the rows into, or 0 to leave them."""
+        bins = math.ceil(TAU / detail * (policy.BINS_PER_DETAIL if precise else 1))
+        slack = 1e-9 * self.widest + 1e-14 if precise else detail / 8
+        return bins if self.widest - self.narrowest <= slack and self._longest > 2 * bins else 0
+
+    def _build(self, bins: int, order: int, detail: float, precise: bool) -> Nodes:
+        samples = self._merged(bins)
+        x, log_share = padded([each.centre for each in samples]), None
+        count, cells = x.shape
+        if order > 1 or self._windowed:
+            steps, shares = gauss_rule(order)
+            widths = padded([each.width for each in samples])
+            x = (x[:, None] + steps[:, None] * widths[:, None]).reshape(count, -1)
+            log_share = np.log(shares).repeat(cells)[None, None]
+        if log_share is not None and self._windowed:
+            rules = [_window_rule(each, detail, precise) for each in samples]
+            tail = padded([np.log(TAU * share) for _, share in rules], -np.inf)
+            x = np.hstack([x, padded([nodes for nodes, _ in rules])])
+            log_share = np.concatenate([log_share.repeat(count, axis=0), tail[:, None]], axis=2)
+        source = padded([np.arange(len(each)) for each in samples], -1)
+        nodes = assemble(samples, source, x, order, finest=detail / 2, log_share=log_share)
+        return replace(nodes, source=None) if bins else nodes
+
+
+def _merged(rows: Rows, bins: int) -> Rows:
+    if not bins:
+        return rows
+    centre, weights = merge_points(rows.centre, rows.weight, bins)
+    return arcs(centre, float(rows.width.mean()), weights, watched=rows.watched)
+
+
+def merge_points(points: Floats, weights: Floats, bins: int) -> tuple[Floats, Floats]:
+    """Points from 0 to 2π, as at most two in each of `bins` arcs, with the same three moments."""
+    position = points * (bins / TAU)
+    index = np.minimum(position.astype(np.intp), bins - 1)
+    position -= index
+    places, merged = two_point_rule(bin_moments(index, position, weights, bins))
+    places += np.arange(bins)[:, None]
+    return places[merged > 0] * (TAU / bins), merged[merged > 0]
+
+
+def _order(ratio: float, precise: bool) -> int:
+    """Gauss nodes for an arc `ratio` times as wide as the sharpest feature."""
+    if not precise:
+        return 1 if ratio < 0.25 else math.ceil(1 + ratio)
+    for order, most in enumerate((1e-3, 0.03, 0.2), start=1):
+        if ratio < most:
+            return order
+    order = math.ceil(3.5 + 2 * ratio)
+    return order if order <= 64 else 64 * math.ceil(order / 64)
+
+
+@cache
+def gauss_rule(order: int) -> tuple[Floats, Floats]:
+    """Nodes in (−½, ½) and shares that sum to 1. Long rules are panels of 64."""
+    panels = math.ceil(order / 64)
+    nodes, shares = np.polynomial.legendre.leggauss(min(order, 64))
+    steps = (np.arange(panels)[:, None] + (nodes + 1) / 2) / panels - 0.5
+    return steps.ravel(), np.tile(shares, panels) / (2 * panels)
+
+
+def _window_rule(rows: Rows, detail: float, precise: bool) -> tuple[Floats, Floats]:
+    """Nodes and shares that average a density over the time watched."""
+    assert rows.watched is not None
+    pieces = min(math.ceil(TAU / detail), _MOST_WINDOW_BINS)
+    cuts = np.union1d(rows.watched.coverage[0], np.linspace(0, TAU, pieces + 1))
+    middle, length = (cuts[1:] + cuts[:-1]) / 2, np.diff(cuts)
+    amount = rows.watching(middle) * length
+    middle, length, amount = middle[amount > 0], length[amount > 0], amount[amount > 0]
+    steps, shares = gauss_rule(_order(length.max() * pieces / TAU, True) if precise else 2)
+    nodes = (middle[:, None] + length[:, None] * steps).ravel()
+    weights = np.outer(amount / amount.sum(), shares).ravel()
+    bins = pieces * (policy.BINS_PER_DETAIL if precise else 1)
+    return merge_points(nodes, weights, bins) if len(nodes) > 2 * bins else (nodes, weights)

@@ -1,1 +1,0 @@
-"""The likelihood and its maximisation, for many samples and starts at once."""

@@ -1,0 +1,20 @@
+"""Finding maxima, for many samples and starts at once, and saying what kind each is.
+
+`solve` is the way in. Inference also climbs from a known maximum, with `polish` or `refit`.
+"""
+
+from peakmix.fitting.ascent import polish
+from peakmix.fitting.moments import set_moments
+from peakmix.fitting.observed import labelled_rows
+from peakmix.fitting.ordering import matched, matching
+from peakmix.fitting.problem import Candidates, Problem
+from peakmix.fitting.search import refit, search
+from peakmix.fitting.search.shifts import survey
+from peakmix.fitting.solution import Fitted, Method, Solution, Status
+from peakmix.fitting.solve import batches, solve, solve_each
+
+__all__ = [
+    "Candidates", "Fitted", "Method", "Problem", "Solution", "Status", "batches", "labelled_rows",
+    "matched", "matching", "polish", "refit", "search", "set_moments", "solve", "solve_each",
+    "survey",
+]  # fmt: skip

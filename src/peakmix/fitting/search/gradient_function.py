@@ -1,0 +1,127 @@
+"""Where a fitted mixture falls short of the data: the places to try a component next."""
+
+from dataclasses import replace
+from functools import lru_cache
+
+import numpy as np
+
+from peakmix import policy
+from peakmix.arrays import TAU, Floats, Ints
+from peakmix.core import CycleReducer, Nodes, Plan, densities, evaluations, plan_of
+from peakmix.fitting.moments import cell_values, quantiles, set_moments
+from peakmix.fitting.problem import Problem
+from peakmix.model.components import Model
+from peakmix.model.families import VonMises
+
+_CYCLE_MEANS = np.arange(24) * (TAU / 24)
+_CYCLE_SDS = np.array([0.17, 0.4, 1.0])
+_COUNT_LEVELS = np.array([0.0, 0.01, 0.05, 0.15, 0.3, 0.5, 0.7, 0.85, 0.95, 0.99, 0.999, 1.0])
+_RUN_LENGTHS = (1, 2, 3, 5, 7, *(10 * 2**k for k in range(9)))
+
+
+def broad_shortfalls(plan: Plan, nodes: Nodes, states: Floats, log_cells: Floats) -> Floats:
+    """The highest local maxima of the gradient function (Lindsay 1983), as new components.
+
+    Each one's mean, SD, weight and gain, as (4, member, maximum). The gain leaves the others'
+    shapes as they are, and is −∞ if there is no such maximum.
+    """
+    probe, (mean, sd) = _probe(plan), _trials(plan, nodes, states)
+    members, each = len(states), mean[0].size
+    flat = probe.template[None].repeat(mean.size, axis=0)
+    flat = set_moments(probe, flat, mean.reshape(-1, 1), sd.reshape(-1, 1), seed=0)
+    parts = evaluations(probe, nodes, flat, np.arange(members).repeat(each))
+    log_probe = np.concatenate([part.log_cells for part in parts])
+    log_ratio = log_probe.reshape(members, each, -1) - log_cells[:, None]
+    if nodes.window_of is not None:
+        windows = np.take_along_axis(log_ratio, nodes.window_of[:, None] + nodes.n_observed, 2)
+        log_ratio = log_ratio[..., : nodes.n_observed] - windows
+    excess, weights = np.expm1(np.minimum(log_ratio, 300.0)), nodes.observed[:, None]
+
+    # A Newton step from weight 0, an EM step to correct it for outliers, then the exact gain.
+    share = np.vecdot(excess, weights) / (np.vecdot(excess * excess, weights) + 1e-300)
+    share = np.minimum(np.maximum(share, 0.0), 0.5)
+    seen = np.vecdot((1 + excess) / (1 + share[..., None] * excess), weights)
+    share = np.minimum(share * seen / weights.sum(axis=2), 0.9)
+    gain = np.vecdot(np.log1p(share[..., None] * excess), weights).reshape(mean.shape)
+
+    height = gain.max(axis=2)
+    ring = np.concatenate([height[:, -1:], height, height[:, :1]], axis=1)
+    if not plan.circular:
+        ring[:, [0, -1]] = -np.inf
+    height = np.where((height >= ring[:, :-2]) & (height > ring[:, 2:]), height, -np.inf)
+    member, place = np.arange(members)[:, None], (-height).argsort(axis=1)[:, : policy.MOVES]
+    best = member, place, gain.argmax(axis=2)[member, place]
+    return np.array([mean[best], sd[best], share.reshape(mean.shape)[best], height[member, place]])
+
+
+@lru_cache(maxsize=256)
+def _probe(plan: Plan) -> Plan:
+    """A lone component to try everywhere: a plain peak, or the count model's richest family."""
+    if plan.circular:
+        return plan_of(Model((VonMises(),)))
+    family = max(plan.families, key=lambda each: len(each.parameters))
+    shifted = any(each.role == "shift" for each in family.parameters)
+    settings = {"shift": 0} if shifted and not len(plan.shift_slots) else {}
+    return plan_of(Model((family(**settings),)), 1.0, plan.origin)  # type: ignore[arg-type]
+
+
+def _trials(plan: Plan, nodes: Nodes, states: Floats) -> tuple[Floats, Floats]:
+    """Means, ascending, and SDs: each (member, place, spread)."""
+    mean, sd = _CYCLE_MEANS[None], _CYCLE_SDS
+    if not plan.circular:
+        mean = np.sort(
+            np.hstack([quantiles(plan, nodes, _COUNT_LEVELS), count_places(plan, nodes)])
+        )
+        widest = plan.moments(states)[1].max(axis=1)[:, None, None] + 1
+        powers = np.array([0, 0.5, 0.8, 1.1] if _probe(plan).n_estimated > 1 else [0])
+        sd = 0.4 * (2.5 * widest) ** powers
+    zeros = np.zeros((len(states), mean.shape[1], sd.shape[-1]))
+    return zeros + mean[:, :, None], zeros + sd
+
+
+def count_places(plan: Plan, nodes: Nodes) -> Floats:
+    """(sample, place): means spread over the distinct counts, and any that no count is near."""
+    distinct = replace(nodes, weights=np.sign(nodes.weights))
+    places = quantiles(plan, distinct, 0.04 + np.arange(12) * (0.96 / 11))
+    if nodes.offset is None and nodes.window_of is None:
+        return places
+    mean = np.vecdot(cell_values(plan, nodes), nodes.observed) / nodes.observed.sum(axis=1)
+    return np.hstack([places, np.outer(mean, [0.003, 0.4, 1.0, 2.5])])
+
+
+def narrow_shortfall(problem: Problem, sample: int, state: Floats) -> tuple[float, ...]:
+    """The run of neighbouring angles that most exceeds the fit: its mean, SD, weight and gain.
+
+    The gain is net of the charge for its narrowness, and −∞ if no run is narrow and in excess.
+    """
+    reducer = problem.reducer
+    assert isinstance(reducer, CycleReducer)
+    rows = reducer.condensed[sample]
+    x, n, width = rows.centre, problem.sizes[sample], float(rows.width.max())
+    if rows is not reducer.samples[sample]:
+        width = max(width, TAU / reducer.condensed_bins / 2)
+    rate = n * densities(problem.plan, state[None], x[None])[0].sum(axis=0)
+    if rows.watched is not None:
+        rate *= rows.watching(x)
+        rate *= n / max(np.vecdot(rate, np.minimum(np.gradient(x) if len(x) > 1 else x, 0.2)), 1e-9)
+    first, last = _runs(len(x))
+    ring = np.concatenate([x, x + TAU])
+    total = np.concatenate([[0.0], rows.weight, rows.weight]).cumsum()
+    span = (ring[last] - ring[first]) * (1 + 1 / (last - first + 1)) + width + 1e-4
+    seen, expected = (
+        total[last + 1] - total[first],
+        span * rate[(first + last) // 2 % len(x)] + 1e-300,
+    )
+    gain = seen * np.log(seen / expected) - (seen - expected) + np.log(span / 3.5)
+    gain[(seen < np.maximum(expected, 0.9 * policy.LEAST_CASES)) | (span > 0.6)] = -np.inf
+    best = gain.argmax()
+    middle = (ring[first[best]] + ring[last[best]]) / 2
+    return middle, span[best] / 3.5, (seen[best] - expected[best]) / n, gain[best]
+
+
+@lru_cache(maxsize=16)
+def _runs(size: int) -> tuple[Ints, Ints]:
+    """Runs of each length, going on round the circle. Long ones need not start at every angle."""
+    firsts = {k: np.arange(0, size, max(1, k // 5)) for k in _RUN_LENGTHS if k <= size}
+    lasts = [first + length - 1 for length, first in firsts.items()]
+    return np.concatenate(list(firsts.values())), np.concatenate(lasts)

@@ -1,0 +1,124 @@
+"""New starts made from a maximum, by moving one component to another place."""
+
+import numpy as np
+
+from peakmix import policy
+from peakmix.arrays import TAU, Bools, Floats, Ints, centred
+from peakmix.core import Nodes, Plan, evaluations
+from peakmix.fitting.ascent import polish
+from peakmix.fitting.moments import cover_lowest, set_moments, set_weights
+from peakmix.fitting.problem import Problem
+from peakmix.fitting.search.gradient_function import (
+    broad_shortfalls,
+    count_places,
+    narrow_shortfall,
+)
+from peakmix.fitting.search.spikes import has_spikes, without
+from peakmix.fitting.search.starts import scattered_starts
+
+
+def next_starts(
+    problem: Problem, sample: Ints, states: Floats, agreed: Floats
+) -> tuple[Ints, Floats]:
+    """Starts with a component moved to where each sample's best state falls short.
+
+    `agreed` is the share of the starts that led there. Where that is high, and no place is worth
+    what a component would give up by moving to it, there is nothing to try.
+    """
+    plan, nodes = problem.plan, problem.nodes_for(states, precise=False)
+    log_cells, losses = _losses(plan, nodes, sample, states)
+    places = broad_shortfalls(plan, nodes.take(sample), states, log_cells)
+    gain, placed = places[3, :, 0], plan.placed.sum()
+    # A peak that stands apart has no neighbour to take over what it explains.
+    stake = losses.min(axis=1) * (0.2 if placed == 1 else 0.05)
+    secure = (gain + 3 < stake) & (agreed >= 0.5) & _apart(plan, states)
+    restless = ~secure & ((agreed < 1) | (gain > policy.SMALL_GAIN))
+    wanted = restless[:, None] & (places[3] > 1e-6)
+    if has_spikes(problem) and plan.origin is None:
+        narrow = np.array([narrow_shortfall(problem, *e) for e in zip(sample, states, strict=True)])
+        places = np.concatenate([places, narrow.T[:, :, None]], axis=2)
+        wanted = np.column_stack([wanted, narrow[:, 3] > np.log(problem.sizes[sample]) - 1])
+    weakest = losses.argsort(axis=1)[:, : min(placed, policy.MOST_MOVED)]
+    member, place, rank = (wanted[:, :, None] & (weakest[:, None] >= 0)).nonzero()
+    moved, goals = weakest[member, rank], places[:3, member, place]
+    if plan.ways > 1:  # the same place and width, begun in each of the family's ways
+        own, component = (restless[:, None] & plan.placed).nonzero()
+        stays = np.array([*plan.moments(states), plan.weights(states)])[:, own, component]
+        stays[1] = stays[1].clip(0, 1.5 if plan.circular else None)
+        member, moved = np.append(member, own), np.append(moved, component)
+        goals = np.hstack([goals, stays])
+    return _moved(problem, sample[member], states[member], moved, goals)
+
+
+def sweep(problem: Problem, sample: Ints, states: Floats, shadowed: Bools) -> tuple[Ints, Floats]:
+    """Starts with a weak component put in every place in turn.
+
+    One that fits only a chance cluster could sit on any, and the moves try but the largest few.
+    Where a failed spike `shadowed` the rest, even those were lost to it.
+    """
+    plan, nodes = problem.plan, problem.nodes_for(states, precise=False)
+    losses = _losses(plan, nodes, sample, states)[1]
+    own = ((losses.min(axis=1) < policy.WEAK_COMPONENT) | shadowed).nonzero()[0]
+    if not len(own):
+        return own, states[:0]
+    lost, sample, states, weakest = (
+        sample[shadowed],
+        sample[own],
+        states[own],
+        losses[own].argmin(1),
+    )
+    if plan.circular:
+        means = np.arange(policy.SWEPT_PLACES) * (TAU / policy.SWEPT_PLACES)
+        sds = np.resize([0.2, 0.45, 0.2, 0.45, 0.2, 2.0], len(means))
+    else:
+        means = count_places(plan, nodes.take(sample))
+        sds = np.ones_like(means) if len(plan.shift_slots) else np.sqrt(means)
+    lacking = without(plan, states, weakest[:, None] == np.arange(len(plan.families)))
+    rest = polish(problem, sample, *lacking, tolerance=1e-2)
+    states = np.where(rest.loglik[:, None] > -np.inf, rest.states, states)
+    goals = np.array(
+        np.broadcast_arrays(means, sds, (4 / problem.sizes[sample, None]).clip(0.02, 0.1))
+    )
+    member = np.arange(len(sample)).repeat(goals.shape[2])
+    found = _moved(problem, sample[member], states[member], weakest[member], goals.reshape(3, -1))
+    if plan.circular and plan.placed.sum() > 2:  # with so many peaks, most paths end in a spike
+        more = scattered_starts(plan, lost, policy.SCATTERED_STARTS)
+        return np.append(found[0], more[0]), np.vstack([found[1], more[1]])
+    return found
+
+
+def _moved(
+    problem: Problem, sample: Ints, states: Floats, component: Ints, goals: Floats
+) -> tuple[Ints, Floats]:
+    """Give each state's `component` the mean, SD and weight in `goals`, in each way to begin."""
+    if not len(sample):
+        return sample, states
+    plan = problem.plan
+    member, way = np.divmod(np.arange(len(sample) * plan.ways), plan.ways)
+    which = component[member, None] == np.arange(len(plan.families))
+    mean, sd, weight = goals[:, member, None] + np.zeros(which.shape)
+    others = np.where(which, 0.0, plan.weights(states)[member] + 0.01)
+    others *= (1 - weight) / others.sum(axis=1, keepdims=True)
+    states = set_moments(plan, states[member], mean, sd, which, way[:, None])
+    set_weights(plan, states, np.where(which, weight, others))
+    return sample[member], cover_lowest(problem, sample[member], states)
+
+
+def _apart(plan: Plan, states: Floats) -> Bools:
+    """(member,): whether the means of every two placed components are over two SDs apart."""
+    mean, sd = (each[:, plan.placed] for each in plan.moments(states))
+    gap = mean[:, None] - mean[:, :, None]
+    room = abs(centred(gap) if plan.circular else gap) - sd[:, None] - sd[:, :, None]
+    apart: Bools = np.where(np.eye(mean.shape[1]), np.inf, room).min(axis=(1, 2)) > 0
+    return apart
+
+
+def _losses(plan: Plan, nodes: Nodes, sample: Ints, states: Floats) -> tuple[Floats, Floats]:
+    """The log of each cell, and the fall in log-likelihood if a placed component were left out."""
+    log_cells, losses = [], []
+    for each in evaluations(plan, nodes, states, sample):
+        rest = np.maximum(1 - each.memberships(), 1e-12)
+        left = np.maximum(1 - plan.weights(each.states), 1e-12)[:, :, None]
+        log_cells.append(each.log_cells)
+        losses.append(-np.vecdot(np.log(rest / left), each.nodes.observed[:, None]))
+    return np.concatenate(log_cells), np.where(plan.placed, np.concatenate(losses), np.inf)

@@ -1,0 +1,211 @@
+"""Intervals for a batch of fits of one model, by whichever method was asked for or holds."""
+
+from collections.abc import Sequence
+from concurrent.futures import Executor
+
+import numpy as np
+from scipy import special
+
+from peakmix import policy
+from peakmix.arrays import TAU, Bools, Ints
+from peakmix.data.series import Series
+from peakmix.errors import InputError
+from peakmix.fitting import Problem, Solution, polish
+from peakmix.inference.intervals import validity
+from peakmix.inference.intervals.information import Information, gradients, variances
+from peakmix.inference.intervals.limits import Limits, Request, Why, quantile
+from peakmix.inference.intervals.plausible import include_profiles
+from peakmix.inference.quantities import Quantities
+from peakmix.inference.resampling import resampled_states
+from peakmix.inference.seasons import Seasons, jackknife_deviations
+
+
+@np.errstate(all="ignore")
+def find_limits(
+    solutions: Sequence[Solution],
+    series: Sequence[Series | None],
+    request: Request,
+    executor: Executor | None = None,
+) -> Limits:
+    """The solutions must make one batch: see `batches`."""
+    both = zip(series, solutions, strict=True)
+    seasons = [None if own is None else Seasons(own, each) for own, each in both]
+    return _Batch(solutions, seasons, request).run(executor)
+
+
+class _Batch:
+    def __init__(
+        self, solutions: Sequence[Solution], seasons: list[Seasons | None], request: Request
+    ) -> None:
+        self.solutions, self.seasons, self.request = solutions, seasons, request
+        self.plan, problem = solutions[0].plan.capped, solutions[0].problem
+        problem = (
+            Problem(self.plan, [each.rows for each in solutions]) if solutions[1:] else problem
+        )
+        self.problem = problem.but(plan=self.plan)
+        self.quantities = Quantities(self.problem, request.season_share)
+        self.everyone, self.dispersion = np.arange(len(solutions)), np.ones(len(solutions))
+        self.states = np.array([each.state for each in solutions])
+        # A skew at its edge is capped, not held.
+        self.held = np.array([s.unidentified for s in solutions]) & (self.plan.runaway == np.inf)
+        estimate = self.quantities.values(self.states, self.everyone)
+        self.limits = Limits(self.quantities, estimate, [self._method(each) for each in seasons])
+
+    def run(self, executor: Executor | None) -> Limits:
+        limits, quantities = self.limits, self.quantities
+        limits.rule_out(quantities.fixed[None] | (self.request.intervals == "none"), Why.UNASKED)
+        validity.rule_out_at_the_maximum(limits, self.solutions, self.states, self.held)
+        fits = np.flatnonzero((limits.why == Why.HAS_ONE).any(axis=1))
+        if not len(fits):
+            return limits
+        self._allow_for_skew()
+        self._settle(fits)
+        for fit in fits.tolist():
+            self._allow_for_dependence(fit)
+        methods = np.array(limits.methods)[fits]
+        if self.plan.n_free:
+            self._standard_errors(fits)
+        by_errors = fits[(methods == "wald") | (methods == "cycles")]
+        limits.include_errors(by_errors, quantile(self.request.level) * limits.se[by_errors])
+        for fit in fits[methods == "cycles"].tolist():
+            self._jackknife(fit)
+        for fit in fits[methods == "bootstrap"].tolist():
+            self._bootstrap(fit, executor)
+
+        # Standard errors and resampling both fail on a bound, and know nothing of other shifts.
+        on_edge = (limits.estimate <= quantities.lower) | (limits.estimate >= quantities.upper)
+        limits.se[on_edge] = np.nan
+        stuck = (on_edge | ~(limits.upper > limits.lower)) & (limits.why == Why.HAS_ONE)
+        stuck[fits[methods == "profile"]] = True
+        stuck[by_errors] |= len(self.plan.shift_slots) > 0
+        self._profile(fits[stuck[fits].any(axis=1)], stuck)
+        self._widen_for_the_unseen()
+        limits.rule_out(quantities.places & ~(limits.upper - limits.lower < TAU), Why.ANYWHERE)
+        return limits
+
+    def _method(self, seasons: Seasons | None) -> str:
+        asked = self.request.intervals
+        if asked not in ("auto", "cycles"):
+            return asked
+        if seasons is not None and seasons.count >= policy.LEAST_SEASONS:
+            return "cycles"
+        if asked == "cycles":
+            has = "have no dates" if seasons is None else f"have cases in {seasons.count}"
+            raise InputError(
+                f"Intervals from whole cycles need at least {policy.LEAST_SEASONS} dated cycles, "
+                f"and these data {has}. Use the default intervals."
+            )
+        return "profile"
+
+    def _allow_for_skew(self) -> None:
+        """A skew that the data cannot settle is free to chase noise, like one more parameter."""
+        tail = 1 - self.request.level
+        few = validity.too_few_for_skew(self.quantities, self.states).any(axis=1)
+        self.dispersion[few] = special.chdtri(2, tail) / special.chdtri(1, tail)
+
+    def _settle(self, fits: Ints) -> None:
+        """Move to the regular maximum, for fits that stopped short of it or ran to an edge."""
+        short = np.array([self.solutions[fit].method == "em" for fit in fits])
+        fits = fits[short | validity.running_away(self.plan, self.states[fits]).any(axis=1)]
+        if len(fits):
+            start = self.plan.space.clipped(self.states[fits])
+            self.states[fits] = polish(self.problem, fits, start, self.held[fits]).states
+
+    def _allow_for_dependence(self, fit: int) -> None:
+        seasons, notes = self.seasons[fit], self.limits.notes[fit]
+        if seasons is None:
+            return
+        cycle = seasons.series.cycle
+        if self.request.intervals not in ("auto", "cycles"):
+            notes.append(
+                "These intervals treat cases as independent, which dated cases seldom are, so they "
+                "may be far too narrow. The default allows for that."
+            )
+        elif seasons.count >= policy.LEAST_SEASONS:
+            notes.append(
+                f"Intervals allow for differences from {cycle} to {cycle}: they come from leaving "
+                f"out each of {seasons.count} {'seasons' if cycle == 'year' else 'spells'} in turn."
+            )
+            if seasons.largest_share > max(0.4, 2 / seasons.count):
+                notes.append(
+                    f"One of them holds {seasons.largest_share:.0%} of the cases, and so decides "
+                    "the fit. Fit each by itself too (--by season)."
+                )
+        else:
+            self.dispersion[fit] *= seasons.dispersion
+            notes.append(
+                f"Intervals allow for counts that vary more than chance, but not for differences "
+                f"from {cycle} to {cycle}: it takes {policy.LEAST_SEASONS} {cycle}s to see those."
+            )
+            if seasons.dispersion > 1.005:
+                notes.append(f"The dispersion is {seasons.dispersion:.3g}.")
+
+    def _standard_errors(self, fits: Ints) -> None:
+        information = Information(self.problem, fits, self.states[fits], self.held[fits])
+        spread, scale = information.spread(), self.dispersion[fits, None]
+        slopes = gradients(self.quantities, self.states[fits], fits, spread)
+        self.limits.se[fits] = np.sqrt(variances(slopes, information.covariance()) * scale)
+        self.limits.covariance[fits] = spread * scale[:, :, None]
+
+    def _jackknife(self, fit: int) -> None:
+        seasons, limits, quantities = self.seasons[fit], self.limits, self.quantities
+        assert seasons is not None
+        states = seasons.jackknife_states(self.states[fit])
+        values = quantities.values(states, np.full(len(states), fit))
+        apart = jackknife_deviations(quantities.differences(values, limits.estimate[fit]))
+        se = np.sqrt((apart**2).sum(axis=0))
+        own = (self.everyone == fit)[:, None]
+        limits.rule_out(own & np.isnan(se) & quantities.places, Why.ANYWHERE)
+        limits.df[fit] = seasons.df
+        limits.se[fit] = np.fmax(se, limits.se[fit])
+        limits.include_errors(np.array([fit]), quantile(self.request.level, seasons.df) * se[None])
+        places = self.plan.estimated("location")
+        turns = np.rint((states - self.states[fit]) / TAU) * places
+        apart = jackknife_deviations(self.plan.space.coordinates(states - TAU * turns))
+        limits.covariance[fit] = apart.T @ apart
+        self.dispersion[fit] *= seasons.dispersion  # for any estimate on a bound
+
+    def _bootstrap(self, fit: int, executor: Executor | None) -> None:
+        request, limits, quantities = self.request, self.limits, self.quantities
+        work = request.replicates, request.seed, executor
+        states = resampled_states(self.solutions[fit], self.states[fit], *work)
+        values = quantities.values(states, np.full(len(states), fit))
+        if failed := request.replicates - len(values):
+            limits.notes[fit].append(
+                f"{failed:,} of {request.replicates:,} bootstrap refits found no regular maximum, "
+                "and were left out."
+            )
+        if len(values) < 2:
+            return
+        reference = np.where(np.isfinite(limits.estimate[fit]), limits.estimate[fit], 0.0)
+        apart = quantities.differences(values, reference)
+        tails = [(1 - request.level) / 2, (1 + request.level) / 2]
+        # A replicate with no peak at all could have it anywhere.
+        apart = np.where(np.isnan(apart), np.resize([np.pi, -np.pi], len(apart))[:, None], apart)
+        low, high = reference + np.quantile(apart, tails, axis=0, method="closest_observation")
+        limits.lower[fit] = np.fmin(limits.lower[fit], low.clip(quantities.lower))
+        limits.upper[fit] = np.fmax(limits.upper[fit], high.clip(None, quantities.upper))
+        limits.se[fit] = apart.std(axis=0, ddof=1)
+
+    def _profile(self, fits: Ints, wanted: Bools) -> None:
+        """Profile intervals for the `wanted` (fit, term)."""
+        if len(fits):
+            limits = self.limits
+            kept = limits.lower.copy(), limits.upper.copy(), limits.why.copy()
+            drop = quantile(self.request.level) ** 2 / 2 * self.dispersion
+            include_profiles(limits, fits, self.states, self.held, drop)
+            for now, before in zip((limits.lower, limits.upper, limits.why), kept, strict=True):
+                now[~wanted] = before[~wanted]
+
+    def _widen_for_the_unseen(self) -> None:
+        """How many went unseen is itself a matter of chance, however well the model is known."""
+        limits, terms = self.limits, self.quantities.named("unseen", "total")
+        if terms.any():
+            unseen, total = limits.estimate[:, terms].T[:, :, None]
+            variance = unseen * total / (total - unseen)
+            chance = quantile(self.request.level) * np.sqrt(variance)
+            value = limits.estimate[:, terms]
+            below = np.hypot(value - limits.lower[:, terms], chance)
+            limits.lower[:, terms] = value - np.minimum(below, unseen)
+            limits.upper[:, terms] = value + np.hypot(limits.upper[:, terms] - value, chance)
+            limits.se[:, terms] = np.sqrt(limits.se[:, terms] ** 2 + variance)

@@ -1,0 +1,8 @@
+"""Tests of a fit against its data, and of one model against another."""
+
+from peakmix.inference.tests.goodness import chi_squared, has_watson, watson
+from peakmix.inference.tests.ratio import ratio_test, with_one_more
+
+__all__ = [
+    "chi_squared", "has_watson", "ratio_test", "watson", "with_one_more",
+]  # fmt: skip

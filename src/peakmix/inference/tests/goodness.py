@@ -1,0 +1,147 @@
+"""Tests of a fit against its data."""
+
+import math
+from collections.abc import Callable
+from concurrent.futures import Executor
+from functools import partial
+
+import numpy as np
+from scipy import special
+
+from peakmix import policy
+from peakmix.arrays import Floats, pooled
+from peakmix.core import Curve, Rows
+from peakmix.errors import InputError
+from peakmix.fitting import Fitted, Problem, Solution, refit
+from peakmix.inference.bins import Bins, CountBins, CycleBins, SeriesBins, bins_of
+from peakmix.inference.intervals import Information
+from peakmix.inference.records import Test
+from peakmix.inference.tests.simulation import simulated, tail_share
+
+Distance = Callable[[list[Rows], Floats], Floats]  # of each sample from its own fitted state
+
+
+class _ChiSquared:
+    """Pearson's statistic, less the part that refitting to the pooled bins would remove.
+
+    That part (Dzhaparidze and Nikulin) is 0 when nothing was pooled. Without it, a fit to
+    finer data than the bins would be rejected too often.
+    """
+
+    def __init__(self, bins: Bins) -> None:
+        self.bins, self.run = bins, pooled(bins.expected, _least_expected(bins))
+        self.firsts = np.flatnonzero(np.diff(self.run, prepend=-1))
+        expected = self._pooled(bins.expected)
+        shares, cases = expected[None] / expected.sum(), expected.sum(keepdims=True)
+        if isinstance(bins, CountBins):  # cases of unlike rows vary less than those of one kind
+            shares, cases = self._pooled(bins.shares(bins.state)[0].sum(axis=1)), bins.kinds.weight
+        covariance, root = np.diag(expected) - (shares.T * cases) @ shares, np.sqrt(expected)
+        values, vectors = np.linalg.eigh(covariance / np.outer(root, root))
+        whiten = (vectors / np.sqrt(values.clip(1e-9)) / root[:, None])[:, values > 1e-9]
+        absorbed = self._pooled(_slopes(bins)) @ whiten
+        absorbed /= np.linalg.norm(absorbed, axis=1, keepdims=True) + 1e-300
+        self.contrasts = whiten @ np.linalg.svd(absorbed)[2][len(absorbed) :].T  # (run, df)
+
+    def _pooled(self, values: Floats) -> Floats:
+        return np.add.reduceat(values, self.firsts, axis=-1)
+
+    def of(self, observed: Floats, expected: Floats) -> Floats:
+        found: Floats = ((self._pooled(observed - expected) @ self.contrasts) ** 2).sum(axis=-1)
+        return found
+
+    def __call__(self, samples: list[Rows], states: Floats) -> Floats:
+        observed = np.array([self.bins.tally(each) for each in samples])
+        expected = self.bins.expected_at(states)
+        return self.of(observed, expected * (observed.sum(axis=1) / expected.sum(axis=1))[:, None])
+
+
+def _least_expected(bins: Bins) -> float:
+    expected, n, on_cycle = bins.expected, float(bins.expected.sum()), isinstance(bins, CycleBins)
+    least, most = policy.LEAST_EXPECTED, policy.MOST_TEST_BINS
+    if (len(expected) if on_cycle else (expected >= least).sum()) > most:
+        return max(least, n / min(2 * n**0.4, most))  # Moore's number of bins
+    # Twelve well-filled months stand as they are, though one or two expect few.
+    is_dense = on_cycle and len(expected) <= 24 and n >= 10 * len(expected)
+    return 1.0 if is_dense and expected.min() >= 1 else least
+
+
+def _slopes(bins: Bins) -> Floats:
+    """(parameter, bin): how the expected cases move with each parameter that is not on a bound."""
+    solution, space = bins.fitted.solution, bins.plan.space
+    held = (solution.on_bound | solution.unidentified)[None]
+    steps = 1e-3 * Information(solution.problem, np.zeros(1, np.intp), bins.state, held).axes()
+    if not len(steps):
+        return np.zeros((0, len(bins.start)))
+    moved = space.moved(bins.state.repeat(2 * len(steps), axis=0), np.vstack([steps, -steps]))
+    slopes: Floats = np.subtract(*np.split(bins.expected_at(space.clipped(moved)), 2))
+    return slopes
+
+
+@np.errstate(all="ignore")
+def chi_squared(
+    fitted: Fitted, replicates: int | None = None, seed: int = 0, executor: Executor | None = None
+) -> Test:
+    """With `replicates`, the p-value is by parametric bootstrap."""
+    if fitted.solution.status == "degenerate":
+        return Test("chi-squared", math.nan, math.nan, math.nan, ("The fit is degenerate.",))
+    test = _ChiSquared(bins := bins_of(fitted))
+    statistic, df = float(test.of(bins.observed, bins.expected)), test.contrasts.shape[1]
+    if df < 1:
+        note = "The data have too few well-filled bins to test so many parameters."
+        return Test("chi-squared", statistic, 0, math.nan, (note,))
+    excess = bins.seasons.excess(test.run[bins.of_span]) if isinstance(bins, SeriesBins) else None
+    if excess is not None:
+        p_value = float(special.fdtrc(excess.directions, excess.df, statistic / excess.total))
+        return Test("chi-squared", statistic, df, p_value, (excess.note,))
+    if replicates is None:
+        return Test("chi-squared", statistic, df, float(special.chdtrc(df, statistic)))
+    found = _bootstrap(bins, test, statistic, replicates, seed, executor)
+    return Test("chi-squared", statistic, df, *found)
+
+
+def has_watson(fitted: Fitted) -> bool:
+    rows, undated = fitted.solution.rows, fitted.model.circular and fitted.sample.series is None
+    return undated and rows.watched is None and bool(rows.width.max() < policy.WATSON_ROUNDING)
+
+
+@np.errstate(all="ignore")
+def watson(fitted: Fitted, replicates: int, seed: int, executor: Executor | None = None) -> Test:
+    """Watson's U². Its tables do not allow for estimated mixtures, so p is by bootstrap."""
+    if not has_watson(fitted):
+        raise InputError(
+            "Watson's test needs exact or finely rounded angles, with no dates and the whole cycle "
+            "watched evenly. Use the χ² test."
+        )
+    bins, distance = bins_of(fitted), partial(_u_squared, fitted)
+    statistic = float(distance([bins.rows], bins.state)[0])
+    found = _bootstrap(bins, distance, statistic, replicates, seed, executor)
+    return Test("Watson's U²", statistic, math.nan, *found)
+
+
+def _u_squared(fitted: Fitted, samples: list[Rows], states: Floats) -> Floats:
+    """U² = n ∫ (Fₙ − F − their mean difference)² dF, summed exactly between the values."""
+    found = []
+    for rows, state in zip(samples, states, strict=True):
+        rows = rows[rows.centre.argsort()]
+        curve = Curve(fitted.solution.plan, state[None], offsets=fitted.mixture.offsets)
+        u = np.concatenate([[0.0], curve.at(rows.centre[None])[0][0], [1.0]])
+        steps = np.append(0.0, rows.weight.cumsum() / rows.n)
+        before, after = steps - u[:-1], steps - u[1:]
+        mean = (before**2 - after**2).sum() / 2
+        found.append(rows.n * ((before**3 - after**3).sum() / 3 - mean * mean))
+    return np.array(found)
+
+
+def _bootstrap(
+    bins: Bins, distance: Distance, observed: float, count: int, seed: int, pool: Executor | None
+) -> tuple[float, tuple[str]]:
+    work = partial(_refitted, bins.fitted.solution, distance)
+    found, failed = simulated(bins, work, count, seed, pool)
+    note = f"The p-value is from {len(found):,} samples drawn from the fit{failed}."
+    return tail_share(found, observed), (note,)
+
+
+def _refitted(solution: Solution, distance: Distance, samples: list[Rows]) -> Floats:
+    problem = Problem(solution.plan, samples)
+    states, sound = refit(problem, len(samples), solution.state, solution.unidentified)
+    return np.where(sound, distance(samples, states), np.nan)

@@ -1,0 +1,87 @@
+"""The bootstrap likelihood-ratio test. Between mixtures, the ratio does not follow χ²."""
+
+import math
+from concurrent.futures import Executor
+from dataclasses import replace
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from peakmix import policy
+from peakmix.arrays import Floats, pooled
+from peakmix.core import Rows
+from peakmix.data.axis import Axis
+from peakmix.errors import InputError
+from peakmix.fitting import Fitted, Solution, solve_each
+from peakmix.inference.bins import SeriesBins, bins_of
+from peakmix.inference.records import Test
+from peakmix.inference.seasons import Seasons
+from peakmix.inference.tests.simulation import simulated, tail_share
+from peakmix.model.components import Model
+from peakmix.model.families import Poisson, VonMises
+
+
+def with_one_more(model: Model) -> Model:
+    """The model with one more peak, like its last but with everything estimated."""
+    peaks = [each for each in model.terms if each.parameters]
+    extra = type(peaks[-1])() if peaks else VonMises() if model.circular else Poisson()
+    if all(isinstance(each.weight, float) for each in model.terms):
+        freed: dict[str, Any] = {"weight": None}
+        model = Model(tuple(replace(each, **freed) for each in model.terms))
+    return model + extra
+
+
+def ratio_test(
+    name: str, simpler: Fitted, richer: Fitted, count: int, seed: int, executor: Executor | None
+) -> Test:
+    """Both models are fitted in full to each of `count` samples drawn from the simpler."""
+    df = richer.solution.plan.n_parameters - simpler.solution.plan.n_parameters
+    if df < 1:
+        raise InputError(
+            f"{richer.model} has no more parameters than {simpler.model}, so there is nothing to "
+            "test. Give the simpler model first."
+        )
+    if math.isnan(statistic := _ratio(simpler.solution, richer.solution)):
+        return Test(name, statistic, df, math.nan, ("A fit is degenerate.",))
+    bins, work = (
+        bins_of(simpler),
+        partial(_ratios, simpler.sample.axis, simpler.model, richer.model),
+    )
+    ratios, failed = simulated(bins, work, count, seed, executor)
+    notes = [
+        f"{richer.model} against {simpler.model}, with the p-value from {len(ratios):,} "
+        f"samples drawn from the simpler fit{failed}."
+    ]
+    if isinstance(bins, SeriesBins):
+        ratios, allowance = _for_seasons(ratios, bins, richer, seed)
+        notes += allowance
+    return Test(name, statistic, df, tail_share(ratios, statistic), tuple(notes))
+
+
+def _for_seasons(
+    ratios: Floats, bins: SeriesBins, richer: Fitted, seed: int
+) -> tuple[Floats, list[str]]:
+    """Stretch the ratios of independent cases by how much more the seasons vary."""
+    beside_richer = Seasons(bins.seasons.series, richer.solution)
+    if bins.seasons.count < policy.LEAST_SEASONS:
+        factor = beside_richer.dispersion
+        return ratios * factor, [f"It allows for a dispersion of {factor:.3g}."] * (factor > 1)
+    runs = pooled(bins.expected, max(policy.LEAST_EXPECTED, bins.expected.sum() / 26))
+    excess = bins.seasons.excess_towards(beside_richer, runs[bins.of_span])
+    if excess is None:
+        return ratios, []
+    doubt = np.random.default_rng([seed, 1, 1]).chisquare(excess.df, len(ratios)) / excess.df
+    return ratios * excess.each / doubt, [excess.note]
+
+
+def _ratio(simpler: Solution | InputError, richer: Solution | InputError) -> float:
+    if isinstance(simpler, InputError) or isinstance(richer, InputError):
+        return math.nan
+    regular = "degenerate" not in (simpler.status, richer.status)
+    return max(2 * (richer.loglik - simpler.loglik), 0.0) if regular else math.nan
+
+
+def _ratios(axis: Axis, simpler: Model, richer: Model, samples: list[Rows]) -> Floats:
+    fits = (solve_each(each, [(axis, rows) for rows in samples]) for each in (simpler, richer))
+    return np.array(list(map(_ratio, *fits)))

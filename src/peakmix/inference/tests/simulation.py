@@ -1,0 +1,99 @@
+"""Samples drawn from a fit, and seen as its data were: rounded, classed, windowed and exposed."""
+
+from collections.abc import Callable
+from concurrent.futures import Executor
+from dataclasses import replace
+from functools import partial
+
+import numpy as np
+
+from peakmix.arrays import TAU, Bools, Floats
+from peakmix.core import Rows, arcs, draw, rows_of
+from peakmix.errors import InputError
+from peakmix.inference.bins import Bins, CycleBins, SeriesBins
+from peakmix.inference.resampling import multinomial, piece_size, replicated
+
+Statistic = Callable[[list[Rows]], Floats]  # for each sample; NaN if it has no regular maximum
+
+_MOST_DRAWN = 20_000  # more cases than this are drawn by the bin, where that is possible
+_MOST_SINGLY = 2_000_000
+_MOST_REDRAWS = 20_000
+
+
+def simulated(
+    bins: Bins, statistic: Statistic, replicates: int, seed: int, executor: Executor | None
+) -> tuple[Floats, str]:
+    """The statistic of each sample that has one, and words on those that have none."""
+    size = piece_size(len(bins.start) if _by_bin(bins) else bins.rows.n, 250)
+    work = partial(_statistics, bins, statistic)
+    found = np.concatenate(replicated(work, replicates, size, seed, executor, "Testing"))
+    failed = int(np.isnan(found).sum())
+    return found[~np.isnan(found)], f"; {failed:,} more found no regular maximum" * (failed > 0)
+
+
+def tail_share(simulated: Floats, observed: float) -> float:
+    """A bootstrap p-value, which counts the observed sample among the others."""
+    return float((1 + (simulated >= observed - 1e-6).sum()) / (1 + len(simulated)))
+
+
+def _statistics(bins: Bins, statistic: Statistic, rng: np.random.Generator, count: int) -> Floats:
+    rows = bins.rows
+    if isinstance(bins, SeriesBins):
+        drawn = multinomial(rng, rows.n, bins.seasons.expected, count)
+        return statistic([rows_of(replace(bins.seasons.series, cases=e).fold()) for e in drawn])
+    if _by_bin(bins):
+        whole = Rows(bins.start, bins.end, bins.observed, watched=rows.watched)
+        if bins.plan.circular:
+            whole = arcs(whole.centre % TAU, whole.width, whole.weight, watched=rows.watched)
+        drawn = multinomial(rng, rows.n, bins.expected, count)
+        return statistic([replace(whole, weight=each).tallied() for each in drawn])
+    if rows.n > _MOST_SINGLY:
+        raise InputError(
+            f"This test simulates each case, and the limit is {_MOST_SINGLY:,} cases. "
+            "With so many, compare the models by their criteria."
+        )
+    cases = np.diff(np.rint(rows.weight.cumsum()), prepend=0).astype(np.intp)
+    cases[rows.weight.argmax()] += not cases.any()
+    each = np.arange(len(rows)).repeat(cases)
+    drawn_rows = _like(bins, rows[np.tile(each, count)], rng)
+    return statistic(
+        [drawn_rows[part].tallied() for part in np.arange(len(drawn_rows)).reshape(count, -1)]
+    )
+
+
+def _by_bin(bins: Bins) -> bool:
+    coarse = isinstance(bins, CycleBins) and (bins.natural or bins.rows.watched is not None)
+    return not bins.rows.varies and (coarse or bins.rows.n > _MOST_DRAWN)
+
+
+def _like(bins: Bins, rows: Rows, rng: np.random.Generator) -> Rows:
+    """One new case with the predictors of each row. One that would go unseen is drawn again."""
+    plan, states = bins.plan, bins.plan.at(bins.state, rows)[0]
+    values, waiting = np.empty(len(rows)), np.arange(len(rows))
+    for _ in range(_MOST_REDRAWS):
+        own = states[waiting] if len(states) > 1 else states
+        values[waiting], labels = draw(plan, rng, len(waiting), own, (np.zeros(1), np.ones(1)))
+        if plan.circular and rows.offset is not None:
+            offsets = rows.offset[waiting]
+            chosen = np.where(np.isnan(offsets), -1.0, rng.random(offsets.shape)).argmax(axis=1)
+            swapped = np.array([each.around == "nontargets" for each in plan.model.terms])[labels]
+            values[waiting] += swapped * np.nan_to_num(rows.offset[waiting, chosen])
+        if not len(waiting := waiting[~_seen(rows, values[waiting])]):
+            break
+    else:
+        raise InputError(f"Too little of {plan.model} lies within its window to simulate it.")
+    if plan.circular:
+        width, origin = float(np.median(rows.width)), rows.centre[0]
+        values = origin + width * np.rint((values - origin) / width) if width else values
+        ends = arcs(values % TAU, width, rows.weight)
+        return replace(rows, lower=ends.lower, upper=ends.upper, weight=np.ones(len(rows)))
+    # A value that falls in one of the data's classes is seen only as that class.
+    index = (np.searchsorted(bins.start, values, side="right") - 1).clip(0)
+    classed = np.isin(bins.start, rows.lower[rows.width > 0])[index]
+    lower, upper = np.where(classed, [bins.start[index], bins.end[index]], values)
+    return replace(rows, lower=lower, upper=upper, weight=np.ones(len(rows)))
+
+
+def _seen(rows: Rows, values: Floats) -> Bools:
+    low, high = rows.window or (-np.inf, np.inf)
+    return (values >= low) & (values <= high)
