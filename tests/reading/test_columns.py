@@ -30,6 +30,7 @@ PLAIN = {
     "row numbers that come last": (table("onset,n", ONSETS, range(1, 301)), 300),
     "ids and ages": (table("patientID,onset,age", SMALL * 1000, ONSETS, SMALL), 300),
     "a line list with a count": (table("onset,count", ONSETS, SMALL), SMALL.sum()),
+    "spaces": (table("month birds", calendar.month_abbr[1:], BELL + BELL[:4], separator=" "), 1117),
     "eight digits": (table("onset", [str(day).replace("-", "") for day in ONSETS]), 300),
 }
 PLAIN_COUNTS = {
@@ -39,6 +40,7 @@ PLAIN_COUNTS = {
     "a histogram": (table("boys,families", range(8), BELL), sum(BELL)),
     "a histogram from 1": (table("size,households", range(1, 9), BELL), sum(BELL)),
     "a histogram by size": (table("eggs,count", np.argsort(BELL), np.sort(BELL)), sum(BELL)),
+    "a small histogram": (table("eggs,nests", range(5), [3, 8, 6, 4, 1]), 22),
     "classes": (table("size,homes", ["1", "2", "3+"], [5, 5, 6]), 16),
 }
 
@@ -113,6 +115,8 @@ WIDE = {
     "two header rows": ("site,week\n" + across(WEEKS, WEEKLY, first=""), WEEKS),
     "numbers": (across(range(1, 54), [*WEEKLY[:52], ""], "year", 2019), YEAR),
     "W1 to W52": (across([f"W{k}" for k in range(1, 53)], WEEKLY[:52], "year", 2019), YEAR),
+    "six digits": (across(range(201901, 201953), WEEKLY[:52]), YEAR),
+    "weekdays": (across(calendar.day_abbr, WEEKLY[:7]), list(calendar.day_abbr)),
     "half a year": (across(calendar.month_abbr[1:7], WEEKLY[:6], "year", 2019), MONTHS[:6]),
     "years above months": (
         f",2019{',' * 12}2020{',' * 11}\n" + across(calendar.month_abbr[1:] * 2, WEEKLY[:24]),

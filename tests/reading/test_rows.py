@@ -90,6 +90,13 @@ def test_parts_with_no_total_add_up(groups):
     assert pm.read(by_group(groups)).n == sum(map(sum, groups.values()))
 
 
+def test_a_total_among_the_rows_of_a_wide_table():
+    months = ([2 * n + 1, n, n + 1] for n in WEEKLY[:12])
+    name = saved(table("region," + ",".join(map(str, range(1, 13))), ["X", "a", "b"], *months))
+    with pytest.raises(pm.InputError, match="region!=X"):
+        pm.read(name)
+
+
 def test_calms_are_not_north():
     wind, speed = RNG.integers(1, 36, 60) * 10, RNG.integers(0, 4, 60)
     options = {"column": "dir", "unit": "degrees"}

@@ -7,7 +7,7 @@ from peakmix.errors import InputError
 from peakmix.parsing.dates import month_numbers
 from peakmix.reading.columns.plan import Plan, ask
 from peakmix.reading.columns.profile import Profile
-from peakmix.reading.layout.spelling import NUMBER, NUMBERED_WEEK, YEAR, is_time
+from peakmix.reading.layout.spelling import NUMBERED_WEEK, YEAR, is_time, is_time_header
 
 PARTS = ("year", "month", "week", "day", "date", "hour", "minute", "second", "time", "half")
 
@@ -61,14 +61,14 @@ def find_times(profile: Profile, taken: set[int], labels: set[int]) -> Plan | No
         raise _ask(profile, timed)
     if timed:
         place = parts["date"] if len(timed) > 1 else timed[0]
-        if profile.share(place, r"..+\d") > 0.5 and profile.share(place, NUMBERED_WEEK) < 0.5:
+        is_week = profile.share(place, NUMBERED_WEEK) >= 0.5
+        if (profile.share(place, r"..+\d") > 0.5 and not is_week) or options.cycle == "day":
             return Plan("times", place)
-        part = "week" if profile.share(place, NUMBERED_WEEK) >= 0.5 else "month"
-        if options.cycle == "day" or parts.get("time") == place:
-            return Plan("times", place)
-        parts.setdefault(part if "year" in parts or "day" not in parts else "day", place)
-        if "year" not in parts:
+        # Bare names, of months or weekdays, may be completed by other columns.
+        part = profile.parts[place] or ("week" if is_week else "month")
+        if part not in ("month", "week") or not {"year", "day"} & {*parts}:
             return _years_across(profile, {part: place}) or Plan("times", place)
+        parts.setdefault(part, place)
     if "month" in parts and ("day" in parts or "week" not in parts):
         plan = joined("year", "month", "day", *(clock if by_day else ()))
     elif "week" in parts:
@@ -109,13 +109,10 @@ def _wide(profile: Profile) -> Plan | None:
     if len(table.headers) < _LEAST_ACROSS:
         return None
     headers = {p: h for p, h in enumerate(table.headers) if profile.contents[p] != "times"}
-    dated = {p: h for p, h in headers.items() if re.search(r"\d.*\d.*\d", h) and is_time(h)}
-    dated = {p: h for p, h in dated.items() if not re.match(NUMBER, h) or h.count(".") > 1}
-    if len(dated) >= _LEAST_ACROSS:
-        return Plan("times", wide=dated)
     across, numbers = _numbered_across(headers)
     if not numbers:
-        return None
+        dated = {p: h for p, h in headers.items() if is_time_header(h)}
+        return Plan("times", wide=dated) if len(dated) >= _LEAST_ACROSS else None
     if years := _years_above(profile, list(numbers)):
         mark = "W" * (across == "week")
         return Plan("times", wide={p: f"{years[p]}-{mark}{n:02d}" for p, n in numbers.items()})

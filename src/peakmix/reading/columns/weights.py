@@ -44,14 +44,18 @@ def is_frequency_table(profile: Profile, kind: Kind | None, value: int, beside: 
     steps, is_named = np.diff(values), profile.says(beside, names.TALLY)
     if kind == "angles":
         return is_named or bool(np.ptp(steps) < 1e-3 * steps[0] and steps[0] != 1)
-    if is_named and (profile.says(value, names.TALLY) or (values[0] == 0 and len(values) <= 30)):
+    is_short = values[0] == 0 and len(values) <= 30
+    if is_named and profile.says(value, names.TALLY):
+        return True
+    if is_short and (is_named or not any(profile.table.headers)):
         return True
     # A histogram rises and falls a few times, and tails off. On the scale of square roots, chance
     # moves a count by about a half. Only one clean peak rules out that the values number the rows.
     heights = np.sqrt(frequencies.clip(0))
     span, travel = np.ptp(heights), np.abs(np.diff(heights)).sum()
-    most_swings = 2.2 if values[0] != 0 and (steps == 1).all() else 4
-    return bool(span >= 2.5 and travel <= most_swings * span and heights[-1] <= heights.max() / 2)
+    most_swings = 2.2 if span < 2.5 or (values[0] != 0 and (steps == 1).all()) else 4
+    tails_off = travel <= most_swings * span and heights[-1] <= heights.max() / 2
+    return bool(tails_off and (is_short or span >= 2.5))
 
 
 def _could_weigh(profile: Profile, place: int, is_label: bool) -> bool:
@@ -73,6 +77,8 @@ def _frequencies(profile: Profile, plan: Plan, free: list[int]) -> tuple[list[in
     steps = np.diff(np.sort(profile.numbers(value)))
     if len(steps) >= 4 and profile.are_unique([value]) and np.mean(steps == steps[0]) > 0.7:
         return free, len(free) == len(whole) == 1
+    if len(steps) >= 4 and (np.diff(profile.numbers(value)) > 0).all():
+        return whole, False
     # A tally by group or by exposure repeats its values, but never within one of those.
     beside = [] if plan.exposure is None else [plan.exposure]
     if not beside or len(set(profile.cells(beside[0]))) + 20 > profile.top.height:
@@ -85,7 +91,7 @@ def _cases(profile: Profile, plan: Plan, free: list[int]) -> tuple[list[int], bo
     """The columns that could hold the cases at each time, and whether the first plainly does."""
     named = profile.saying(free, names.TALLY)
     others = [p for p in free if p in named or not profile.says(p, names.MEASURE)]
-    counts = [p for p in others if p in named or profile.could_count(p)]
+    counts = [p for p in others if profile.could_count(p) or profile.says(p, names.CASES)]
     amounts = profile.saying(counts, names.AMOUNT)
     if len(amounts) == 1 and profile.says(amounts[0], names.CASES if counts[1:] else names.TALLY):
         return amounts, True

@@ -119,16 +119,10 @@ def _figures_as_headers(rows: list[_Row], start: int, typed: list[int]) -> bool:
         return True  # pandas numbers the columns that have no name
     places = set(figures).intersection(typed)
     below = [other[p] for other in rows[start + 1 : start + 6] for p in places if other[p]]
-    if len(cells) >= 3 and all(
-        spelling.is_time(c) and not re.match(spelling.NUMBER, c) for c in cells
-    ):
-        return 2 * sum(bool(re.match(spelling.NUMBER, cell)) for cell in below) > len(below)
-    return (
-        bool(below)
-        and 0 not in figures
-        and all(re.match(YEAR, cell) for cell in cells)
-        and not any(re.match(YEAR, cell) for cell in below)
-    )
+    if len(cells) >= 3 and all(map(spelling.is_time_header, cells)):
+        return 2 * sum(map(spelling.is_time_header, below[:60])) < len(below[:60])
+    are_years = 0 not in figures and all(re.match(YEAR, cell) for cell in cells)
+    return are_years and bool(below) and not any(re.match(YEAR, cell) for cell in below)
 
 
 def _header_row(rows: list[_Row], start: int, named: set[str]) -> int | None:

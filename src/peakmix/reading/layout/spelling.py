@@ -88,6 +88,12 @@ def is_time(cell: str) -> bool:
     return len(cell) <= 60 and not cell.isdecimal() and _is_time(re.sub("[0-9]", "1", cell))
 
 
+def is_time_header(header: str) -> bool:
+    """Whether a header names a time. "5-9" is more likely an age, and "1.5" a dose."""
+    is_digits = bool(re.fullmatch(r"(19|20)\d\d(\d\d){1,2}", header))
+    return is_digits or (is_time(header) and not re.fullmatch(r"\d{1,3}[.,–-]\d+|\d+\.\d+", header))
+
+
 @lru_cache(maxsize=4096)
 def _is_time(shape: str) -> bool:
     return looks_like_time(pl.Series([shape]))

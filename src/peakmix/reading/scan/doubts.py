@@ -28,7 +28,8 @@ class TotalsWatch:
             labels = as_labels(rows[str(place)])
             levels = labels.unique()
             found = levels.filter(levels.str.contains(TOTAL)).to_list()
-            if not found and 1 < len(levels) <= len(labels) / 2 and place not in selection.labels:
+            recur = len(levels) > 1 and (plan.wide or 2 * len(levels) <= len(labels))
+            if recur and not found and place not in selection.labels:
                 found = _sums_among(rows, labels, plan)
             if found:
                 self.totals[place] = found

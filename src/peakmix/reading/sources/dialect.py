@@ -8,6 +8,7 @@ import polars as pl
 
 from peakmix.errors import InputError
 from peakmix.parsing.compass import is_direction
+from peakmix.parsing.dates import part_named
 from peakmix.reading.layout.spelling import CLASS, DEGREES, NUMBER, has_figures, is_time
 from peakmix.reading.options import SEPARATORS
 from peakmix.reading.table import EXTRA
@@ -77,7 +78,9 @@ class Dialect:
         if q not in text:
             return text
         text = text.replace(self.escape + q, q + q) if self.escape else text
-        cell = f"(?:{q}(?:[^{q}\n{s}][^{q}\n]*)?(?:{q}{q}[^{q}\n]*)*{q}|[^{q}\n{s}]*)"
+        # Further lines of a plain cell have no separator, and so cannot be rows.
+        inside = f"(?:[^{q}\n{s}][^{q}\n]*(?:\n[^{q}{s}]*)?)?(?:{q}{q}[^{q}\n]*)*"
+        cell = f"(?:{q}{inside}{q}|[^{q}\n{s}]*)"
         plain = f"(?:{cell}(?:{s}{cell})*\n)"
         if pl.Series([text]).str.contains(f"^{plain}*$").item():
             return text
@@ -148,10 +151,11 @@ def _is_spaced(lines: list[str]) -> bool:
     sizes = [len(re.findall(_WORD, line)) for line in body]
     if 2 * sum(size > 1 for size in sizes) <= len(body):
         return False
+    words = (header or "").split()
     if values and all(re.fullmatch(_GROUPED, cell) for cell in values):
-        return {len(cell.split()) for cell in values} == {len((header or "").split())}
-    if re.search(r"(?i)\s(cases|counts?|deaths|freq\w*|n)$", header or ""):
-        return True
+        return {len(cell.split()) for cell in values} == {len(words)}
+    if len(words) == 2 and part_named(words[0]) and re.fullmatch(r"\S+\s+\d{1,3}", body[0]):
+        return True  # "Jan 27" under "month cases"
     whole = [
         line
         for line in body
