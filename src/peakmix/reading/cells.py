@@ -48,11 +48,11 @@ def rough_numbers(column: pl.Series) -> pl.Series:
     if is_mixed(column):
         return column.struct["number"].fill_null(rough_numbers(column.struct["text"]))
     if column.dtype != pl.String:
-        return by_kind(column)["number"]
-    if (plain := column.cast(pl.Float64, strict=False)).null_count() == column.null_count():
-        return plain.fill_nan(None)
-    digits = column.str.replace_all(r"[,'’\s](\d{3})\b|\s", "$1").str.replace(",", ".")
-    return digits.cast(pl.Float64, strict=False).fill_nan(None)
+        numbers = by_kind(column)["number"]
+    elif (numbers := column.cast(pl.Float64, strict=False)).count() < column.count():
+        digits = column.str.replace_all(r"[,'’\s](\d{3})\b|\s", "$1").str.replace(",", ".")
+        numbers = digits.cast(pl.Float64, strict=False)
+    return numbers.clip(-1e100, 1e100).fill_nan(None)
 
 
 def narrowed(column: pl.Series) -> pl.Series:

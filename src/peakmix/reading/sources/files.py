@@ -109,7 +109,7 @@ def _opening(name: str) -> Iterator[ExitStack]:
     try:
         with ExitStack() as stack:
             yield stack
-    except _DAMAGE as error:
+    except (*_DAMAGE, pl.exceptions.PanicException) as error:
         raise InputError(f"{name} is damaged or cut short ({error}). Get it again.") from None
     except (OSError, pl.exceptions.PolarsError) as error:
         reason = getattr(error, "strerror", None) or str(error).partition("\n")[0]

@@ -26,7 +26,7 @@ def read_workbook(path: Path, archive: ZipFile | None, source: str, options: Opt
             book = calamine.CalamineWorkbook.from_filelike(stream)
         names = _sheet_names(book, source, options.sheet)
         sheets = {name: _read_sheet(book, archive, name, source, options) for name in names}
-    except (calamine.CalamineError, ParseError, KeyError) as error:
+    except (calamine.CalamineError, ParseError, LookupError) as error:
         raise InputError(f"{source} cannot be read as a workbook: {error}.") from None
     tables = {name: table for name, table in sheets.items() if table is not None}
     named = options.named_columns()
