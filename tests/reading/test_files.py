@@ -144,7 +144,7 @@ def test_streaming_in_blocks_equals_reading_whole(kind, monkeypatch):
     pl.DataFrame({**columns, "site": rng.choice(["a", "b"], 20_000)}).write_csv("data.csv")
     whole = pm.read_groups("data.csv", "site", **options)
     monkeypatch.setattr(text, "BLOCK_SIZE", 1 << 15)
-    monkeypatch.setattr("peakmix.reading.scan.rows.BATCH_ROWS", 3000)
+    monkeypatch.setattr("peakmix.reading.rows.batches.BATCH_ROWS", 3000)
     for key, streamed in pm.read_groups("data.csv", "site", **options).items():
         same(streamed, whole[key])
         assert streamed.skipped == whole[key].skipped

@@ -20,7 +20,7 @@ RNG = np.random.default_rng(3)
 def in_small_blocks(monkeypatch, size=1 << 10):
     monkeypatch.setattr("peakmix.reading.sources.text.BLOCK_SIZE", size)
     monkeypatch.setattr("peakmix.reading.sources.frames.FRAME_ROWS", 100)
-    monkeypatch.setattr("peakmix.reading.scan.rows.BATCH_ROWS", 100)
+    monkeypatch.setattr("peakmix.reading.rows.batches.BATCH_ROWS", 100)
 
 
 LINES = {

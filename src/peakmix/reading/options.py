@@ -134,7 +134,6 @@ class Options:
 
 
 def flag(name: str) -> str:
-    """A keyword as the command spells it."""
     return "--" + name.replace("_", "-")
 
 

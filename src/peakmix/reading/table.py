@@ -69,7 +69,6 @@ class Table:
         return [int(text) - 1] if is_number else []
 
     def find(self, name: str | int, option: str) -> int:
-        """The one column that a name means."""
         found = self.matches(name)
         if len(found) > 1:
             numbers = " or ".join(str(place + 1) for place in found)
@@ -104,12 +103,10 @@ class Table:
 
 
 def numbered(frame: pl.DataFrame, first_row: int) -> pl.DataFrame:
-    """A block with its rows' numbers."""
     return frame.hstack([pl.int_range(first_row, first_row + frame.height, eager=True).alias(ROW)])
 
 
 def cell_error(source: str, row: int, column: str, problem: str) -> InputError:
-    """The refusal of one cell."""
     if UNCALCULATED in problem:
         problem = (
             "this is a formula that was never calculated. "

@@ -38,7 +38,6 @@ class Plan:
 
     @property
     def measured(self) -> list[int]:
-        """The columns of values and weights."""
         return [*self.placing, *self.cases]
 
     @property

@@ -52,11 +52,9 @@ class Profile:
         return [part_named(header) if header else None for header in self.table.headers]
 
     def holding(self, *contents: Content) -> list[int]:
-        """The columns that hold any of these."""
         return [place for place, content in enumerate(self.contents) if content in contents]
 
     def says(self, place: int, pattern: str) -> bool:
-        """Whether a column's header is one of the `names`."""
         return names.says(self.table.headers[place], pattern)
 
     def saying(self, places: list[int], pattern: str) -> list[int]:
@@ -80,7 +78,6 @@ class Profile:
         return len(set(rows)) == len(rows)
 
     def share(self, place: int, pattern: str) -> float:
-        """The share of a column's cells that match."""
         return _share(pattern, _spread(self.cells(place)))
 
     def numbers(self, place: int) -> Floats:

@@ -15,7 +15,6 @@ _LEAST_ACROSS = 4
 
 
 def named_parts(profile: Profile, listed: list[str]) -> Plan:
-    """The plan for a time whose parts the user named."""
     table = profile.table
     if len(listed) >= 12 and (wide := _wide(profile)):
         return wide
@@ -34,7 +33,6 @@ def named_parts(profile: Profile, listed: list[str]) -> Plan:
 
 
 def find_times(profile: Profile, taken: set[int], labels: set[int]) -> Plan | None:
-    """The plan for the table's times, if it has any."""
     options = profile.options
     if options.weights is None and options.exposure is None and (wide := _wide(profile)):
         return wide
@@ -51,9 +49,7 @@ def find_times(profile: Profile, taken: set[int], labels: set[int]) -> Plan | No
     def joined(*names: str) -> Plan:
         return Plan("times", parts={name: parts[name] for name in names if name in parts})
 
-    clock = (
-        ("time",) if "time" in parts else ("hour", "minute", "second") if "hour" in parts else ()
-    )
+    clock = ["time"] if "time" in parts else ["hour", "minute", "second"] * ("hour" in parts)
     by_day = options.cycle in ("day", "week")
     if "date" in parts and clock and set(timed) <= set(parts.values()):
         return joined("date", *clock) if by_day else Plan("times", parts["date"])
@@ -123,7 +119,8 @@ def _wide(profile: Profile) -> Plan | None:
         if profile.parts[place] == "year" or place < min(numbers)
     ]
     beside.sort(key=lambda place: profile.parts[place] != "year")
-    if beside and list(numbers.values()) != sorted(set(numbers.values())):
+    in_order = sorted(set(numbers.values()))
+    if beside and list(numbers.values()) not in (in_order, in_order[::-1]):
         raise InputError(
             f"The {across}s of {table.source} do not run in order from New Year, so it is not "
             f"clear which year each lies in. Give it a row for each {across}, beside its year."

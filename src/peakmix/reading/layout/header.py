@@ -11,8 +11,8 @@ N_TOP_ROWS = 200
 _MOST_COLUMNS = 60  # as many as it takes to tell a header from data
 
 _UNIT = (
-    r"(?i)^([(\[].*[)\]]|[°%#]|°[cf]|deg|degrees|rad|radians|h|yr|mo|dy|hr|mn|min"
-    r"|[kcm]?[mg]|hpa|kts?|[a-z]{1,3}/[a-z]{1,3}|hh:mm(:ss)?|[dmy]{2,4}([-/.][dmy]{2,4})+)$"
+    r"(?i)^([(\[].*[)\]]|[°%#]|°[cf]|deg[cf]?|degrees|rad|radians|h|yr|mo|dy|hr|mn|min"
+    r"|[kcm]?[mg]|hpa|kts?|[a-z]{1,3}/(s|h|m2?|ha|l)|hh:mm(:ss)?|[dmy]{2,4}([-/.][dmy]{2,4})+)$"
 )
 _Row = list[str]
 
@@ -43,33 +43,21 @@ def find_layout(
         start, typed = _first_data_row(rows, spelling.is_value)
     header = _header_row(rows, start, {name_key(name) for name in named})
     if header is None:
-        first = start
-    else:
-        first = header + 1
-        while first < start and _is_units(rows[first]):
-            first += 1
-    data = rows[max(start, first) :]
-    # The longest row may be a footnote or a fault, so the table is as wide as most rows are.
-    extents = sorted(_extent(row) for row in data if any(row))
-    usual = extents[len(extents) // 2] if extents else 0
-    if header is None:
-        width = max((_extent(r) for r in data if any(has_figures(c) for c in r)), default=usual)
-        headers, notes = [""] * width, ["There is no header, so columns go by their numbers."]
-    else:
-        length = len(top_rows[header]) if ragged else width
-        filled = max(map(_extent, [rows[header], *data]))
-        headers, notes = (
-            [" ".join(cell.split()) for cell in rows[header][: min(length, filled)]],
-            [],
-        )
-    if any(map(any, rows[: first if header is None else header])):
-        where = f"The table starts at row {(first if header is None else header) + 1}"
-        notes.append(f"{where}; the text above it was passed over.")
-    others = (
-        [] if header is None else [*rows[max(header - 1, 0) : header], *rows[header + 1 : first]]
-    )
-    padded = tuple([*row, ""][: len(headers)] for row in others)
-    return Layout(headers, padded, first, tuple(notes), bool(typed))
+        width = max((_extent(r) for r in rows[start:] if any(map(spelling.is_value, r))), default=0)
+        notes = ("There is no header, so columns go by their numbers.", *_passed_over(rows, start))
+        return Layout([""] * width, (), start, notes, bool(typed))
+    first = header + 1
+    while first < start and _is_units(rows[first]):
+        first += 1
+    width = min(len(top_rows[header]) if ragged else width, max(map(_extent, rows[header:])))
+    headers = [" ".join(cell.split()) for cell in rows[header][:width]]
+    others = tuple(row[:width] for row in (*rows[:header][-1:], *rows[header + 1 : first]))
+    return Layout(headers, others, first, _passed_over(rows, header), bool(typed))
+
+
+def _passed_over(rows: list[_Row], top: int) -> tuple[str, ...]:
+    note = f"The table starts at row {top + 1}; the text above it was passed over."
+    return (note,) if any(map(any, rows[:top])) else ()
 
 
 def _first_data_row(rows: list[_Row], test: Callable[[str], bool]) -> tuple[int, list[int]]:
@@ -91,11 +79,8 @@ def _first_data_row(rows: list[_Row], test: Callable[[str], bool]) -> tuple[int,
     # Lines such as "Year,2020" above a header look like data.
     for i in range(start + 1, min(start + 12, len(rows) - 1)):
         row = rows[i]
-        if (
-            sum(map(bool, row)) > 1
-            and not any(map(test, row))
-            and not re.match(spelling.TOTAL, row[0])
-        ):
+        is_words = sum(map(bool, row)) > 1 and not any(map(test, row))
+        if is_words and not re.match(spelling.TOTAL, row[0]):
             narrower = all(_extent(above) < _extent(row) for above in rows[:i])
             set_apart = not any(rows[i - 1]) and not any(test(above[0]) for above in rows[:i])
             names_all = not any(is_blank(row[place]) for place in typed if place)
@@ -132,14 +117,8 @@ def _header_row(rows: list[_Row], start: int, named: set[str]) -> int | None:
         row = rows[i]
         hits = len(named & {name_key(cell) for cell in row if cell and not cell.isdigit()})
         filled = sum(not is_blank(cell) for cell in row[: max(width, 1)])
-        is_mistyped = width == 1 and re.search(r"(?i)(^|\s)(\d|inf$)", row[0])
-        return (
-            2 * _extent(row) >= width,
-            hits,
-            not (_is_units(row) or is_mistyped),
-            filled + (not row[0]),
-            i,
-        )
+        is_odd = _is_units(row) or (width == 1 and re.search(r"(?i)(^|\s)(\d|inf$)", row[0]))
+        return 2 * _extent(row) >= width, hits, not is_odd, filled + (not row[0]), i
 
     width = max(map(_extent, rows[start : start + 20]), default=len(rows[0]) if rows else 0)
     candidates = [
@@ -159,7 +138,7 @@ def _header_row(rows: list[_Row], start: int, named: set[str]) -> int | None:
 
 
 def _is_units(row: _Row) -> bool:
-    cells = [cell for cell in row if cell and cell.lower() != "n/a"]
+    cells = [cell for cell in row if cell]
     marks = [re.match(_UNIT, cell) or re.match(r"#?[-–—=]+$", cell) for cell in cells]
     return bool(cells) and 2 * sum(map(bool, marks)) >= len(cells)
 

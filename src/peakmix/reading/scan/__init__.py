@@ -1,4 +1,4 @@
-"""From a table's rows to samples. Rows stream through tidy, select and convert into tallies."""
+"""From batches of rows to tallies, and from those to samples."""
 
 from peakmix.reading.scan.samples import read_samples, samples_by_block
 

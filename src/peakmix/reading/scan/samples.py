@@ -13,9 +13,8 @@ from peakmix.data.counts import CountTable
 from peakmix.data.sample import Groups, Sample
 from peakmix.errors import InputError
 from peakmix.reading.options import Options
-from peakmix.reading.scan.rows import Rows
+from peakmix.reading.rows import Key, Rows, natural_order
 from peakmix.reading.scan.scan import Scan, check_groups
-from peakmix.reading.scan.select import Key, natural_order
 from peakmix.reading.scan.tallies import Tally, amounts, tally_groups
 from peakmix.reading.scan.time_groups import time_samples
 from peakmix.reading.scan.time_rows import time_column

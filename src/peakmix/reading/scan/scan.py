@@ -8,8 +8,7 @@ from peakmix.errors import InputError
 from peakmix.limits import MAX_GROUPS
 from peakmix.reading.layout import name_key
 from peakmix.reading.options import Options
-from peakmix.reading.scan.rows import Rows
-from peakmix.reading.scan.select import Key
+from peakmix.reading.rows import Key, Rows
 from peakmix.reading.scan.tallies import Tally, covariates, tally_groups
 from peakmix.reading.scan.time_rows import TimeRows
 from peakmix.reading.sources import Source, open_table

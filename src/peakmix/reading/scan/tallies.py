@@ -12,9 +12,7 @@ from peakmix.data.angles import AngleTable, Scale
 from peakmix.data.counts import CountTable
 from peakmix.errors import CellError
 from peakmix.parsing.compass import AngleColumn
-from peakmix.reading.scan.convert import Converter, naming_cells
-from peakmix.reading.scan.rows import Rows
-from peakmix.reading.scan.select import Key
+from peakmix.reading.rows import Converter, Key, Rows, naming_cells
 
 Tally = CountTable | AngleTable
 

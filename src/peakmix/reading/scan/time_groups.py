@@ -6,7 +6,7 @@ from peakmix.data.sample import Sample
 from peakmix.data.times import Keywords, TimeTable
 from peakmix.errors import CellError, InputError
 from peakmix.reading.options import Options
-from peakmix.reading.scan.select import Key
+from peakmix.reading.rows import Key
 from peakmix.reading.scan.tallies import groups_of
 from peakmix.reading.scan.time_rows import (
     CASES,

@@ -8,8 +8,7 @@ import polars as pl
 from peakmix.parsing.columns import by_kind, is_mixed, to_series
 from peakmix.parsing.dates import join_parts
 from peakmix.reading.columns import Plan
-from peakmix.reading.scan.convert import Converter
-from peakmix.reading.scan.select import Selection
+from peakmix.reading.rows import Converter, Selection
 from peakmix.reading.scan.tallies import amounts
 from peakmix.reading.table import ROW
 

@@ -3,13 +3,14 @@
 import re
 import statistics
 from dataclasses import dataclass
+from itertools import compress
 
 import polars as pl
 
 from peakmix.errors import InputError
 from peakmix.parsing.compass import is_direction
 from peakmix.parsing.dates import part_named
-from peakmix.reading.layout.spelling import CLASS, DEGREES, NUMBER, has_figures, is_time
+from peakmix.reading.layout.spelling import CLASS, DEGREES, NUMBER, RULE, has_figures, is_time
 from peakmix.reading.options import SEPARATORS
 from peakmix.reading.table import EXTRA
 
@@ -35,11 +36,9 @@ class Dialect:
             lines = text.removesuffix("\n").split("\n")
             return [([w.strip('"') for w in re.findall(_WORD, line)], 1) for line in lines]
         q, s = self.quote, re.escape(self.separator)
-        rows = []
+        cell, rows = f"{s}(?:{q}((?:[^{q}]++|{q}{q})*+){q}|([^{s}\n]*))", []
         for line in re.findall(f"(?:[^{q}\n]++|{q}[^{q}]*+{q})*+\n", self._mended(text)):
-            found = re.findall(
-                f"{s}(?:{q}((?:[^{q}]++|{q}{q})*+){q}|([^{s}\n]*))", self.separator + line
-            )
+            found = re.findall(cell, self.separator + line)
             cells = [(quoted.replace(q + q, q) + bare).replace(_STRAY, q) for quoted, bare in found]
             rows.append((cells, line.count("\n")))
         return rows
@@ -126,10 +125,12 @@ def find_dialect(text: str, source: str, separator: str | None) -> Dialect:
 
 
 def _header_and_values(lines: list[str]) -> tuple[str | None, list[str]]:
-    cells = [line.strip().strip('"') for line in lines]
-    first = next((i for i, cell in enumerate(cells) if has_figures(cell)), len(cells))
-    header = re.sub('"[^"]*"', "", lines[first - 1]).strip() if first else None
-    return header, [cell for cell in cells[first : first + 40] if has_figures(cell)]
+    """The line above the first run of lines that have figures, and those lines."""
+    lines = [line.strip() for line in lines[:100] if not re.match(RULE, line)]
+    are_values = [has_figures(line.strip('"')) for line in lines]
+    first = next((i for i in range(len(lines)) if all(are_values[i : i + 2])), len(lines))
+    header = re.sub('"[^"]*"', "", lines[first - 1]) if first else None
+    return header, [line.strip('"') for line in compress(lines[first:], are_values[first:])]
 
 
 def _has_commas_within_values(lines: list[str]) -> bool:
@@ -137,7 +138,7 @@ def _has_commas_within_values(lines: list[str]) -> bool:
     header, values = _header_and_values(lines)
     marked = [cell for cell in values if "," in cell]
     whole = [c for c in marked if re.match(NUMBER, c) or re.match(CLASS, c) or ", " in c]
-    if 2 * len(whole) <= sum("," in line for line in lines[: len(values) + 1]):
+    if 2 * len(whole) <= sum("," in line for line in lines[:100]):
         return False
     if header is None:
         return len(marked) < len(values) or all(re.search(r"[^\W\d]{3}", c) for c in marked)

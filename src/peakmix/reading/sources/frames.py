@@ -40,7 +40,6 @@ def read_frame(frame: Any, name: str) -> Table:
 
 @contextmanager
 def read_parquet(path: Path, name: str) -> Iterator[Table]:
-    """The table in a Parquet file."""
     # Without this setting, Polars panics at a zone such as "+05:30", even in an unused column.
     was_set = _ANY_ZONE in os.environ
     os.environ.setdefault(_ANY_ZONE, "1")

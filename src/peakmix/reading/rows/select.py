@@ -2,9 +2,7 @@
 
 import re
 from collections.abc import Callable
-from dataclasses import dataclass
 from functools import cached_property
-from typing import Self
 
 import polars as pl
 
@@ -20,51 +18,24 @@ Key = tuple[str, ...]
 _Numbers = Callable[[pl.Series], pl.Series]
 
 
-@dataclass(frozen=True, eq=False)
 class Selection:
     """The options `where` and `by`, applied to one table."""
 
-    table: Table
-    conditions: dict[int, list[Condition]]
-    by: list[int]
-    season_at: int | None  # the place of the season within a group's key
-
-    @classmethod
-    def of(cls, table: Table, options: Options) -> Self:
-        """Find the columns. A column that is called "season" comes before the calendar's."""
-        conditions: dict[int, list[Condition]] = {}
+    def __init__(self, table: Table, options: Options) -> None:
+        self.table, self.conditions = table, dict[int, list[Condition]]()
         for condition in options.where:
-            conditions.setdefault(table.find(condition.column, "where"), []).append(condition)
-        by, season_at = [], None
+            self.conditions.setdefault(table.find(condition.column, "where"), []).append(condition)
+        self.by: list[int] = []
+        self.names: list[str] = []  # of the parts of a group's key
+        self.season_at: int | None = None  # the place of the calendar's season within a key
         for position, name in enumerate(table.listed(options.by)):
-            if name.lower() == SEASON and not table.matches(name) and season_at is None:
-                season_at = position
+            if name.lower() == SEASON and not table.matches(name) and self.season_at is None:
+                self.season_at = position
             else:
-                by.append(table.find(name, "by"))
-        return cls(table, conditions, by, season_at)
-
-    @property
-    def places(self) -> list[int]:
-        """The columns that are used."""
-        return [*self.conditions, *self.by]
-
-    @property
-    def labels(self) -> set[int]:
-        """The columns whose cells name groups, or are picked by name."""
-        return {*self.by, *self.picking("")}
-
-    @property
-    def names(self) -> list[str]:
-        """What each part of a group's key is called."""
-        names = [self.table.name(place) for place in self.by]
-        if self.season_at is not None:
-            names.insert(self.season_at, SEASON)
-        return names
-
-    @property
-    def key_names(self) -> list[str]:
-        """The names of the columns of keys that `marked` adds."""
-        return [f"key {i}" for i in range(len(self.by))]
+                self.by.append(table.find(name, "by"))
+            self.names.append(SEASON if self.season_at == position else table.name(self.by[-1]))
+        self.key_names = [f"key {i}" for i in range(len(self.by))]
+        self.labels = {*self.by, *self.picking("")}  # the columns whose cells are used as names
 
     def picking(self, pattern: str = TOTAL) -> set[int]:
         """The columns in which the user picked out such a label, by default the totals."""
@@ -88,11 +59,9 @@ class Selection:
         return pl.all_horizontal(met) if met else pl.lit(True)
 
     def kept(self, marked: pl.DataFrame) -> pl.DataFrame:
-        """The marked rows that meet the conditions."""
         return marked.filter(self.keeps()) if self.conditions else marked
 
     def nothing_kept(self) -> InputError:
-        """The refusal for conditions that no row meets."""
         if not self.conditions:
             return InputError(f"{self.table.source} has no rows of values: there are no data.")
         stated = " and ".join(str(c) for group in self.conditions.values() for c in group)
@@ -138,9 +107,7 @@ class Selection:
         labels = as_labels(column)
         is_date = labels.str.contains(ISO_DATE)
         if (labels.str.contains(r"^\d") & ~is_date).any():
-            raise InputError(
-                f"{condition} needs dates written as 2020-03-15. For others, give --window."
-            )
+            raise InputError(f"{condition} needs dates such as 2020-03-15. Or give --window.")
         dates = labels.str.slice(0, len(condition.value))
         return is_date & pl.Series(compare(dates, condition.value))
 

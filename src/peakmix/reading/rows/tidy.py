@@ -11,7 +11,7 @@ from peakmix.reading.cells import as_text, rough_numbers, text_cells
 from peakmix.reading.columns import Plan
 from peakmix.reading.layout.spelling import NOTE, RULE, STATISTIC, TOTAL, has_figures, is_value
 from peakmix.reading.options import SEPARATORS
-from peakmix.reading.scan.account import Account
+from peakmix.reading.rows.account import Account
 from peakmix.reading.table import EXTRA, ROW, Table, cell_error
 
 _MOST_FOOTER_ROWS = 200

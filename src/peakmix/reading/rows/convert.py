@@ -3,8 +3,6 @@
 import shlex
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, field
-from functools import cached_property
 
 import numpy as np
 import polars as pl
@@ -39,26 +37,22 @@ def naming_cells(table: Table, rows: pl.DataFrame, *places: int) -> Iterator[Non
         raise cell_error(table.source, rows[ROW][row], shown, error.problem) from None
 
 
-@dataclass
 class Converter:
     """Converts one table's columns, and holds each to the spelling that it first shows."""
 
-    table: Table
-    options: Options
-    marks: dict[str, str | None] = field(default_factory=dict)
-    are_labels: dict[str, bool] = field(default_factory=dict)
-    notes: dict[str, str] = field(default_factory=dict)  # on numbers not written the plain way
+    def __init__(self, table: Table, options: Options) -> None:
+        self.table, self.options = table, options
+        self.marks: dict[str, str | None] = {}
+        self.are_labels: dict[str, bool] = {}
+        self.notes: dict[str, str] = {}  # on numbers that are not written the plain way
 
     def numbers(self, column: pl.Series, argument: str) -> Floats:
-        """Plain numbers."""
-
         def parse(odd: pl.Series, mark: str | None, assumed: str | None) -> tuple[Floats]:
             return (numbers.parse_numbers(odd, argument, mark, assumed),)
 
         return self._convert(column, argument, parse)[0]
 
     def amounts(self, column: pl.Series, argument: str) -> Floats | None:
-        """Weights or exposures."""
         return numbers.to_weights(self.numbers(column, argument), len(column), argument)
 
     def counts(self, column: pl.Series) -> tuple[Floats, Floats]:
@@ -76,10 +70,8 @@ class Converter:
             return (parsed[0].values,)
 
         (values,) = self._convert(column, argument, parse)
-        if not parsed:
-            return AngleColumn(values)
-        compass = parsed[0].compass and not rough_numbers(column).count()
-        return AngleColumn(values, parsed[0].in_degrees, compass)
+        compass = any(each.compass for each in parsed) and not rough_numbers(column).count()
+        return AngleColumn(values, any(each.in_degrees for each in parsed), compass)
 
     def covariate(self, column: pl.Series, is_identifier: bool) -> pl.Series:
         """Numbers if the column's first batch holds numbers, and otherwise labels."""
@@ -158,8 +150,10 @@ class Converter:
         """The decimal mark that the rest of the file implies for a column of "1.234" or "1,234"."""
         if not odd.str.contains("[.,]").any():
             return None
-        if self._mark_elsewhere:
-            return self._mark_elsewhere
+        texts = map(text_cells, self.table.head.head(1000).get_columns()[:100])
+        marks = {decimal_mark(blank_missing(text)) for text in texts if text is not None} - {None}
+        if len(marks) == 1:
+            return marks.pop()
         # Files that separate cells with commas, and workbooks, write a decimal point. But 1.234
         # among whole numbers may have been typed by someone who means a thousand times that.
         has_commas = odd.str.contains(",", literal=True).any()
@@ -167,13 +161,6 @@ class Converter:
             return None if has_commas else "."
         is_point = self.table.separator == "," and (has_commas or not beside_whole_numbers)
         return "." if is_point else None
-
-    @cached_property
-    def _mark_elsewhere(self) -> str | None:
-        texts = map(text_cells, self.table.head.head(1000).get_columns()[:100])
-        marks = {decimal_mark(blank_missing(text)) for text in texts if text is not None}
-        marks.discard(None)
-        return marks.pop() if len(marks) == 1 else None
 
 
 def _plain_numbers(text: pl.Series, mark: str | None) -> Floats:

@@ -9,7 +9,7 @@ from peakmix.errors import InputError
 from peakmix.reading.cells import as_labels, rough_numbers
 from peakmix.reading.columns import Plan, Profile, names
 from peakmix.reading.layout.spelling import EVERYONE, TOTAL
-from peakmix.reading.scan.select import Key, Selection
+from peakmix.reading.rows.select import Key, Selection
 
 _JUDGED_ROWS, _JUDGED_COLUMNS = 50_000, 50
 

@@ -29,7 +29,7 @@ class Account:
 
     def notes(self, skipped: int) -> list[str]:
         """A sentence whose numbers add up, given how many values the samples `skipped`."""
-        missing = 0 if self.is_wide else skipped - self.unexposed
+        missing = 0 if self.is_wide else max(skipped - self.unexposed, 0)
         reasons = {"with a missing value": missing, "with an exposure of 0": self.unexposed}
         for what, n in self.left_out.items():
             first = self.first_rows.get(what)

@@ -9,12 +9,12 @@ from peakmix.errors import InputError
 from peakmix.reading.cells import narrowed, stacked
 from peakmix.reading.columns import Profile, make_plan
 from peakmix.reading.options import Options
-from peakmix.reading.scan.account import FILTERED, Account
-from peakmix.reading.scan.convert import Converter, naming_cells
-from peakmix.reading.scan.doubts import TotalsWatch, refuse_calms
-from peakmix.reading.scan.repeats import Repeats
-from peakmix.reading.scan.select import Selection
-from peakmix.reading.scan.tidy import Tidier
+from peakmix.reading.rows.account import FILTERED, Account
+from peakmix.reading.rows.convert import Converter, naming_cells
+from peakmix.reading.rows.doubts import TotalsWatch, refuse_calms
+from peakmix.reading.rows.repeats import Repeats
+from peakmix.reading.rows.select import Selection
+from peakmix.reading.rows.tidy import Tidier
 from peakmix.reading.table import ROW, Table
 
 # Rows are tallied in batches of several blocks, so that each of many groups has some to tally.
@@ -27,7 +27,7 @@ class Rows:
     def __init__(self, table: Table, options: Options) -> None:
         if not table.head.height or not table.headers:
             raise InputError(f"{table.source} has no rows of values: there are no data.")
-        self.table, self.selection = table, (selection := Selection.of(table, options))
+        self.table, self.selection = table, (selection := Selection(table, options))
         self.profile = Profile(table, options, selection.kept(selection.marked(table.head)))
         self.written = self.plan = plan = make_plan(self.profile, selection.labels)
         if selection.season_at is not None and plan.kind != "times":
@@ -47,7 +47,7 @@ class Rows:
         """The rows of data, marked by the selection, at least `size()` at a time."""
         plan, selection, held = self.written, self.selection, []
         tidier = Tidier(self.table, plan, 0 in selection.picking(), self.account)
-        used = {*plan.places, *plan.covariates.values(), *selection.places}
+        used = {*plan.places, *plan.covariates.values(), *selection.conditions, *selection.by}
         needed = sorted({0, *used})
         for number, (block, is_last) in enumerate(self.table.blocks(needed)):
             block = tidier.tidy(block, is_last)
