@@ -31,6 +31,7 @@ PLAIN = {
     "ids and ages": (table("patientID,onset,age", SMALL * 1000, ONSETS, SMALL), 300),
     "a line list with a count": (table("onset,count", ONSETS, SMALL), SMALL.sum()),
     "spaces": (table("month birds", calendar.month_abbr[1:], BELL + BELL[:4], separator=" "), 1117),
+    "weekdays beside": (table("onset,when", ONSETS, ["Mon", "Tue", "Fri"] * 100), 300),
     "eight digits": (table("onset", [str(day).replace("-", "") for day in ONSETS]), 300),
 }
 PLAIN_COUNTS = {

@@ -202,3 +202,10 @@ def test_memberships_of_a_streamed_file_are_those_of_a_small_one(kind, monkeypat
     for files in ("data.csv", "data.parquet", "1.csv 2.csv", "-"):
         found = memberships(files, Path("data.csv").read_bytes())
         assert_frame_equal(found, expected, abs_tol=1e-6)
+
+
+def test_memberships_of_more_rows_than_a_sample_keeps():
+    saved("x\n" + "1\n9\n" * 500_001)
+    words = ["fit", "data.csv", "--model=2*poisson", "--intervals=none", "--memberships=m.csv"]
+    assert CliRunner().invoke(app, words, catch_exceptions=False).exit_code == 0
+    assert pl.read_csv("m.csv")["value"].to_list() == [1, 9] * 500_001

@@ -100,6 +100,14 @@ class Profile:
         steps = np.diff(sorted(int(c) for c in self.cells(place) if re.match(r"\d{1,9}$", c)))
         return len(steps) >= 4 and (steps == 1).mean() >= 0.6 and (steps == 0).mean() <= 0.02
 
+    @cached_property
+    def _may_name_times(self) -> bool:
+        """Names of months and weekdays add nothing to dates, and their languages load slowly."""
+        first = (as_text(cells.head(1))[0] for cells in self.top.get_columns()[:20])
+        has_dates = any(re.search(r"\d{4}", cell) and spelling.is_time(cell) for cell in first)
+        is_named = self.options.column is not None
+        return self.options.stated_kind() in (None, "times") and (is_named or not has_dates)
+
     def _content(self, place: int) -> Content:
         column, cells = self.top[str(place)], _spread(self.cells(place))
         if not cells:
@@ -113,7 +121,8 @@ class Profile:
             if _share(spelling.HALF_DAY, cells) >= 0.6:
                 return "halves"
             few = cells[:: len(cells) // 9 + 1]
-            if 2 * sum(map(spelling.is_time, few)) > len(few):
+            tried = few if self._may_name_times else filter(re.compile(r"\d").search, few)
+            if 2 * sum(map(spelling.is_time, tried)) > len(few):
                 return "classes" if _share(r"\d{1,3} *[-–] *\d{1,3}$", cells) >= 0.6 else "times"
         if _share(r"(19|20)\d{4}(\d\d)?$", cells) >= 0.9 and looks_like_time(pl.Series(cells)):
             return "numbers" if self.says(place, f"{names.AMOUNT}|{names.IDENTIFIER}") else "times"

@@ -11,6 +11,7 @@ import polars as pl
 
 from peakmix.data.counts import CountTable
 from peakmix.data.sample import Groups, Sample
+from peakmix.data.tally import MAX_KEPT_ROWS
 from peakmix.errors import InputError
 from peakmix.reading.options import Options
 from peakmix.reading.rows import Key, Rows, natural_order
@@ -57,11 +58,12 @@ def samples_by_block(source: Any, options: Options, whole: Any) -> Iterator[Samp
     for each in list_sources(source):
         with open_table(each, options) as table:
             rows = Rows(table, options)
-            for batch in map(rows.selection.kept, rows.batches()):
-                if batch.height and rows.plan.kind == "times":
-                    yield whole.like(_times_with_cases(batch, rows))
-                elif batch.height:
-                    yield replace(whole, table=tally_groups(batch, rows, [], keep_rows=True)[()])
+            kept = map(rows.selection.kept, rows.batches())
+            for block in (part for batch in kept for part in batch.iter_slices(MAX_KEPT_ROWS // 4)):
+                if rows.plan.kind == "times":
+                    yield whole.like(_times_with_cases(block, rows))
+                else:
+                    yield replace(whole, table=tally_groups(block, rows, [], keep_rows=True)[()])
 
 
 def _times_with_cases(batch: pl.DataFrame, rows: Rows) -> pl.Series:
