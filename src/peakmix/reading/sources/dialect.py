@@ -135,6 +135,8 @@ def _header_and_values(lines: list[str]) -> tuple[str | None, list[str]]:
 
 def _has_commas_within_values(lines: list[str]) -> bool:
     """Whether lines such as "3,5" and "May 3, 2020" lie under one header, or beside "4"."""
+    if re.fullmatch(r'[^\d"]*,[^\d"]*', lines[0]) and all("," in line for line in lines):
+        return False  # the usual header, told without parsing any line
     header, values = _header_and_values(lines)
     marked = [cell for cell in values if "," in cell]
     whole = [c for c in marked if re.match(NUMBER, c) or re.match(CLASS, c) or ", " in c]
