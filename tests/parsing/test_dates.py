@@ -219,3 +219,8 @@ def test_any_cells_give_a_sample_or_a_refusal(parts, keywords):
             assert np.isfinite(data.cells.centre).all()
     with contextlib.suppress(InputError):
         assert looks_like_time(to_series(first)) in (True, False)
+
+
+def test_a_long_column_of_different_timestamps():
+    times = np.datetime64("2020-01-01T00:00:00") + 997 * np.arange(70_000)
+    assert read(times.astype(str)) == times.tolist()

@@ -4,7 +4,9 @@ from __future__ import annotations
 
 import re
 import unicodedata
+from collections import defaultdict
 from dataclasses import dataclass
+from itertools import count
 
 import numpy as np
 
@@ -15,6 +17,7 @@ from peakmix.parsing.dates.shapes import Layout, layout_of
 from peakmix.parsing.lazy import pl
 from peakmix.parsing.numbers import MISSING_WORDS
 
+_CHUNK = 1 << 16
 _TO_SHAPE = bytes.maketrans(b"123456789", b"0" * 9)
 _NOT_DIGITS = bytes(set(range(256)) - set(b"0123456789"))
 _NUMBER = re.compile(r"[+-]?(0+[.,]?0*|[.,]0+)([eE][+-]?0+)?")
@@ -31,18 +34,21 @@ class ShapedText:
 
     shapes: list[str]  # (shape,) in order of first use; empty for a missing value
     shape_of_row: Ints  # (row,)
-    digits: bytes  # every row's digits, end to end
+    digits: bytearray  # every row's digits, end to end
     n_digits: Ints  # (shape,)
     is_number: Bools  # (row,) a plain number, which has no shape here
 
     @classmethod
     def of(cls, text: pl.Series, daily: bool = False) -> ShapedText:
         """Unless the cycle is `daily`, a column that starts like 03.2020 holds months."""
-        joined = text.fill_null("").str.replace_all("\0", "?", literal=True).str.join("\0").item()
-        data = unicodedata.normalize("NFKC", joined).encode()
-        cells = data.translate(_TO_SHAPE).split(b"\0")
-        place = {shape: i for i, shape in enumerate(dict.fromkeys(cells))}
-        shape_of_row = np.fromiter(map(place.__getitem__, cells), np.intp, len(text))
+        place = defaultdict[bytes, int](count().__next__)
+        shape_of_row, digits = np.empty(len(text), np.intp), bytearray()
+        for start in range(0, len(text), _CHUNK):
+            cells = text.slice(start, _CHUNK).fill_null("").str.replace_all("\0", "?", literal=True)
+            data = unicodedata.normalize("NFKC", cells.str.join("\0").item()).encode()
+            own = data.translate(_TO_SHAPE).split(b"\0")
+            shape_of_row[start : start + _CHUNK] = list(map(place.__getitem__, own))
+            digits += data.translate(None, _NOT_DIGITS)
         trimmed = [shape.decode().strip() for shape in place]
         first = next((shape for shape in trimmed if shape.lower() not in MISSING_WORDS), "")
         are_months = not daily and first in _MONTH_AND_YEAR
@@ -51,10 +57,7 @@ class ShapedText:
             "" if number or shape.lower() in MISSING_WORDS else shape
             for shape, number in zip(trimmed, is_number, strict=True)
         ]
-        digits, n_digits = (
-            data.translate(None, _NOT_DIGITS),
-            np.array([s.count("0") for s in trimmed]),
-        )
+        n_digits = np.array([shape.count("0") for shape in trimmed])
         return cls(shapes, shape_of_row, digits, n_digits, is_number[shape_of_row])
 
     def parts(self) -> list[Parts]:
