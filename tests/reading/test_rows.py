@@ -209,3 +209,16 @@ def test_memberships_of_more_rows_than_a_sample_keeps():
     words = ["fit", "data.csv", "--model=2*poisson", "--intervals=none", "--memberships=m.csv"]
     assert CliRunner().invoke(app, words, catch_exceptions=False).exit_code == 0
     assert pl.read_csv("m.csv")["value"].to_list() == [1, 9] * 500_001
+
+
+@pytest.mark.parametrize("streamed", [False, True])
+def test_an_empty_row_of_a_frame_keeps_its_place(streamed, monkeypatch):
+    if streamed:
+        in_small_blocks(monkeypatch)
+    frame = pl.DataFrame({"eggs": [1, None, 2] * 100, "site": ["a", None, "b"] * 100})
+    assert pm.read(frame, counts=True).skipped == 100
+
+
+def test_a_column_that_is_headed_total():
+    name = saved(table("Total,site", [*EGGS[:9], "Total", *EGGS[9:]], "a"))
+    assert pm.read(name, counts=True).n == 60

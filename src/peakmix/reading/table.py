@@ -35,6 +35,7 @@ class Table:
     separator: str | None = None
     notes: tuple[str, ...] = ()
     doubt: str = ""  # a guess that may be the cause of a refusal, and the option that settles it
+    is_frame: bool = False  # in which an empty row is a missing value, and not layout
     # By place, the rows whose cell was copied from the top of a merged range.
     merged: Mapping[int, list[int]] = field(default_factory=dict)
 

@@ -40,7 +40,8 @@ class Tidier:
     def _without_blank_rows(self, block: pl.DataFrame) -> pl.DataFrame:
         """A blank line between rows is only layout, but in a lone column it is a missing value."""
         width, rows = len(self.table.headers), block
-        if not 1 < width < block.width or (self.table.rest and not block["0"].has_nulls()):
+        is_whole = 1 < width == sum(map(str.isdigit, block.columns)) and not self.table.is_frame
+        if not is_whole or (self.table.rest and not block["0"].has_nulls()):
             return block
         for place in range(width):
             if not (rows := rows.filter(as_text(rows[str(place)]) == "")).height:
@@ -61,8 +62,8 @@ class Tidier:
             if place in self.plan.placing or (self.plan.amounts and not self.wants_totals):
                 kinds["total"] = labels.str.contains(TOTAL)
             for what, is_that in kinds.items():
-                if is_that.any():
-                    found = column.is_in(labels.filter(is_that).to_list()).fill_null(False)
+                words = labels.filter(is_that).to_list()
+                if words and (found := column.is_in(words).fill_null(False)).any():
                     self.account.leave_out(what, block[ROW].filter(found))
                     block, column = block.filter(~found), column.filter(~found)
         return block

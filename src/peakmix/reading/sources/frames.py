@@ -68,7 +68,7 @@ def _streamed(lazy: pl.LazyFrame, headers: list[str], name: str) -> Table:
             yield block(start, None if is_last else needed), is_last
 
     names = [" ".join(header.split()) for header in headers]
-    return Table(name, names, block(0, None), rest if n_rows > size else None)
+    return Table(name, names, block(0, None), rest if n_rows > size else None, is_frame=True)
 
 
 def _usable(column: Any) -> pl.Series:
