@@ -73,13 +73,9 @@ def weekly_series(rng, years, weight=0.6, peak=200.0, drift=10.0, noise=0.0):
 
 
 def covers_peak(years, seed):
-    fit = pm.fit(series(years, seed), "vonmises + uniform")
+    fit = pm.fit(series(years, seed), "vonmises + uniform", seasons="pooled")
     lower, upper = fit.estimates().filter(term="mu").select("lower", "upper").row(0)
     return None if lower is None else (200.0 - lower) % 365 <= (upper - lower) % 365
-
-
-def finds_season(years, seed):
-    return str(pm.compare(series(years, seed, **FLAT)).best.model) != "uniform"
 
 
 def angles(truth, n, step, seed):
@@ -140,11 +136,7 @@ PEAK = "vonmises + uniform"
 FLAT = {"weight": 0.0, "noise": 0.3}
 SHARES = {
     "seasons": {
-        f"the peak's interval covers, {years} years": partial(covers_peak, years)
-        for years in (3, 5, 10)
-    },
-    "false-seasons": {
-        f"compare finds a season in {years} years with none": partial(finds_season, years)
+        f"the folded peak's interval covers, {years} years": partial(covers_peak, years)
         for years in (3, 5, 10)
     },
     "chi-squared": {

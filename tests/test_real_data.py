@@ -96,7 +96,9 @@ def test_all_48_working_memory_fits(shared_data):
     ],
 )
 def test_seasons(shared_data, name, expected, by_cases, by_seasons):
-    fit = pm.fit(pm.read(shared_data / f"circular/{name}.csv"), "vonmises + uniform")
+    fit = pm.fit(
+        pm.read(shared_data / f"circular/{name}.csv"), "vonmises + uniform", seasons="pooled"
+    )
     peak = fit.components[0]
     assert (round(peak.weight, 3), round(peak.mu, 1), round(peak.kappa, 3)) == expected
     assert row(fit.estimates("wald"), "mu", 0)["se"] == approx(by_cases, abs=0.005)
@@ -107,7 +109,9 @@ def test_influenza_has_a_higher_maximum_than_its_broad_season(shared_data):
     """The 2009 pandemic makes a narrow peak in November, far likelier than one broad winter."""
     path = shared_data / "circular/influenza_nrw_weekly.csv"
     data, table = pm.read(path), pl.read_csv(path)
-    broad, best = pm.fit(data, "vonmises"), pm.fit(data, "vonmises + uniform")
+    broad, best = (
+        pm.fit(data, each, seasons="pooled") for each in ("vonmises", "vonmises + uniform")
+    )
     assert (round(broad.components[0].mu, 1), round(broad.components[0].kappa, 3)) == (353.6, 1.131)
     assert row(broad.estimates(), "mu", 0)["se"] == approx(62, abs=1)
 

@@ -13,12 +13,19 @@ from peakmix.data.angles import Scale
 from peakmix.data.axis import Axis
 from peakmix.data.sample import Groups, Sample
 from peakmix.errors import InputError
-from peakmix.fitting import Fitted, labelled_rows, solve, solve_each
+from peakmix.fitting import Fitted, fit_prepared, labelled_rows, prepare, solve
 from peakmix.inference.contrast import check_comparable
 from peakmix.inference.intervals import Request
 from peakmix.inference.ranking import rank_each
 from peakmix.inference.study import Study, with_shifts_of
-from peakmix.limits import MAX_GROUPS, MAX_STUDY_SIZE, check_replicates, check_seed, check_whole
+from peakmix.limits import (
+    MAX_CONTRASTED,
+    MAX_GROUPS,
+    MAX_STUDY_SIZE,
+    check_replicates,
+    check_seed,
+    check_whole,
+)
 from peakmix.model.components import Model
 from peakmix.model.strings import ModelLike, as_model, as_models
 from peakmix.results.comparison import Comparison
@@ -42,6 +49,7 @@ def fit(
     method: Method = "auto",
     start: ModelLike | Predictions | None = None,
     seed: int = 0,
+    seasons: str = "auto",
     labels: Any = None,
 ) -> Fit:
     """Fit a model by maximum likelihood. With no model, take the best that `compare` finds.
@@ -49,6 +57,7 @@ def fit(
     `method="em"` is the papers' plain EM. `start` is a model with values, or an earlier fit, to
     try beside the usual starts; an earlier fit given as the `model` is its own start. With `labels`
     (each row's component, by name or by number from 0), the result is the complete-data estimate.
+    Several years of dated data give the typical season; `seasons="pooled"` folds them instead.
     The search draws nothing at random: `seed` is for any bootstrap of the result.
 
     >>> import peakmix as pm
@@ -60,10 +69,13 @@ def fit(
     if model is None:
         if start is not None or labels is not None:
             raise InputError("A start or labels need a model. Give one.")
-        return compare(data, method=method, seed=seed).best
+        return compare(data, method=method, seed=seed, seasons=seasons).best
     whole, starts = _model_and_starts(model, start)
     if labels is None:
-        return Fit(Fitted(data, solve(whole, data.axis, rows_of(data.cells), method, starts)), seed)
+        (fitted,) = fit_prepared(whole, [prepare(data, seasons, method)], method, starts)
+        if isinstance(fitted, InputError):
+            raise fitted
+        return Fit(fitted, seed)
     solution = solve(whole, data.axis, labelled_rows(data, labels, whole), "labels")
     return Fit(Fitted(data, replace(solution, rows=rows_of(data.cells))), seed)
 
@@ -75,6 +87,7 @@ def fit_each(
     method: Method = "auto",
     start: ModelLike | Predictions | None = None,
     seed: int = 0,
+    seasons: str = "auto",
     criterion: str = "bic",
     executor: Executor | None = None,
 ) -> Fits:
@@ -89,19 +102,25 @@ def fit_each(
     """
     if model is None:
         return compare_each(
-            groups, criterion=criterion, method=method, seed=seed, executor=executor
+            groups,
+            criterion=criterion,
+            method=method,
+            seed=seed,
+            seasons=seasons,
+            executor=executor,
         ).best
     samples = _samples(groups, method, seed)
     whole, starts = _model_and_starts(model, start)
-    pairs = [(each.axis, rows_of(each.cells)) for each in samples.values()]
-    solved = solve_each(whole, pairs, method, starts, executor=executor)
+    prepared = [prepare(each, seasons, method) for each in samples.values()]
+    solved = fit_prepared(whole, prepared, method, starts, executor)
     results: dict[Hashable, Fit | Refused] = {
         key: Refused(str(whole), (str(found),))
         if isinstance(found, InputError)
-        else Fit(Fitted(samples[key], found), seed)
+        else Fit(found, seed)
         for key, found in _by_key(groups, samples, solved)
     }
-    return Fits(results, _names(groups), f"fit_each(groups, {str(whole)!r}, method={method!r})")
+    call = f"fit_each(groups, {str(whole)!r}, method={method!r}, seasons={seasons!r})"
+    return Fits(results, _names(groups), call)
 
 
 def compare(
@@ -111,6 +130,7 @@ def compare(
     criterion: str = "bic",
     method: Method = "auto",
     seed: int = 0,
+    seasons: str = "auto",
 ) -> Comparison:
     """Fit several models and rank them by "aic", "aicc" or "bic".
 
@@ -123,7 +143,8 @@ def compare(
     2*poisson
     """
     _check(data, method, seed)
-    (ranking,) = rank_each([data], None if models is None else as_models(models), criterion, method)
+    named = None if models is None else as_models(models)
+    (ranking,) = rank_each([prepare(data, seasons, method)], named, criterion, method)
     if isinstance(ranking, InputError):
         raise ranking
     return Comparison(ranking, seed)
@@ -136,6 +157,7 @@ def compare_each(
     criterion: str = "bic",
     method: Method = "auto",
     seed: int = 0,
+    seasons: str = "auto",
     executor: Executor | None = None,
 ) -> Comparisons:
     """`compare` for each sample of a mapping.
@@ -145,7 +167,8 @@ def compare_each(
     poisson
     """
     samples, named = _samples(groups, method, seed), None if models is None else as_models(models)
-    ranked = rank_each(list(samples.values()), named, criterion, method, executor)
+    prepared = [prepare(each, seasons, method) for each in samples.values()]
+    ranked = rank_each(prepared, named, criterion, method, executor)
     results: dict[Hashable, Comparison | Refused] = {
         key: Refused(None, (str(found),))
         if isinstance(found, InputError)
@@ -155,29 +178,42 @@ def compare_each(
     return Comparisons(
         results,
         _names(groups),
-        f"compare_each(groups, {named and list(named)!r}, criterion={criterion!r})",
+        f"compare_each(groups, {named and list(named)!r}, criterion={criterion!r}, "
+        f"seasons={seasons!r})",
     )
 
 
 def contrast(
-    first: Fit | Sample,
-    second: Fit | Sample,
+    first: Fit | Sample | Mapping[Any, Any],
+    second: Fit | Sample | None = None,
     model: ModelLike | None = None,
     *,
     names: tuple[str, str] = ("first", "second"),
+    seasons: str = "auto",
 ) -> Contrast:
-    """How far the peak moved between two independent samples, and how much they overlap.
+    """How far the peak moved between two samples, or those of a mapping, and how they overlap.
 
-    A sample that is not yet a fit gets `model`, or else its own best one.
+    A sample that is not yet a fit gets `model`, or else its own best one. Dated samples that share
+    three seasons are compared within them, and others are taken to be independent.
 
     >>> import peakmix as pm
     >>> a, b = pm.angles([10, 25, 31, 44], unit="deg"), pm.angles([60, 75, 81, 94], unit="deg")
     >>> round(pm.contrast(a, b, "vonmises").table().filter(term="peak")["estimate"].item(), 6)
     50.0
     """
-    a, b = (each if isinstance(each, Fit) else fit(each, model) for each in (first, second))
-    check_comparable(a.data.axis, b.data.axis)
-    return Contrast(a, b, (str(names[0]), str(names[1])))
+    if isinstance(first, Mapping) != (second is None):
+        raise InputError("Give two samples, or one mapping from names to samples and model=.")
+    groups = list(
+        first.items() if isinstance(first, Mapping) else zip(names, (first, second), strict=True)
+    )
+    if not 2 <= len(groups) <= MAX_CONTRASTED:
+        raise InputError(f"A contrast has 2 to {MAX_CONTRASTED} groups, not {len(groups):,}.")
+    given: list[Any] = [each for _, each in groups]
+    fits = [each if isinstance(each, Fit) else fit(each, model, seasons=seasons) for each in given]
+    for each in fits[1:]:
+        check_comparable(fits[0].data.axis, each.data.axis)
+    labels = [", ".join(map(str, key)) if isinstance(key, tuple) else str(key) for key, _ in groups]
+    return Contrast(tuple(fits), tuple(labels))
 
 
 def simulate(

@@ -72,11 +72,63 @@ LEAST_EXPECTED = 5.0  # Cochran's rule for a bin of a χ² test
 MOST_TEST_BINS = 60  # more would only spread the power thinner
 WATSON_ROUNDING = 0.036  # radians: angles rounded to 2° serve as exact
 
-# Ranking, and seasons.
+# Ranking.
 
 MOST_PEAKS = 6  # that `compare` tries by default
+MOST_SHAPES = 3  # components of a typical season; more would only follow single years
+LEAST_CHANCE = 0.005  # a rival shape that is less likely to win adds nothing to an interval
+SAME_PEAK = 0.8  # radians: a rival that is highest further off says nothing of this peak's shape
+
+# Peaks of a fitted cycle.
+
+LEAST_PROMINENCE = 0.05  # of the curve's range: a lower bump is no peak, however sure
+DIP_LEVEL = 0.99  # a dip is tested where it is deepest, so it must pass more than the usual 0.95
+
+# Units with effects of their own. Effects and coefficients are on the link scale.
+
+EFFECT_TAILS = 4.0  # degrees of freedom: 91% efficient for normal effects, and deaf to an odd one
+USUAL_UNITS = 0.5  # the weight of a usual scale, in units; it keeps three alike from giving 0
+COEFFICIENT_SD = 3.0  # about the start: so wide that it only keeps a weight of 0 finite
+LINK_INSET = 0.02  # a start on a bound is drawn in this far
+OUTER_TOLERANCE = 0.01  # a step that gains less is under a seventh of a standard error
+OUTER_ENOUGH = 0.5  # still within one standard error, when the steps run out
+SCALE_TOLERANCE = 0.1  # of a log variance, which no number of seasons gives more closely
+MOST_OUTER_STEPS = 40
+UNIT_TOLERANCE = 0.02  # the outer step goes on from wherever a unit's fit stopped
+MOST_UNIT_STEPS = 8
+
+# Seasons as units.
+
 LEAST_SEASONS = 3  # to estimate how much seasons differ
+SEASONS_FOR_DRIFT = 6  # with fewer, a line through the peaks leaves too little to judge it by
+WHOLE_SEASON = 0.9  # the share that must be watched, for a total to say how large a season was
+SMALL_SEASON = 30.0  # cases: such a season has half a say in the cut and in the start
+START_CASES = 100.0  # what a season is worth in the search for a start, as seasons differ anyway
+CUT_SMOOTHING = 3.0  # κ of a kernel of about five weeks, so that a cut keeps well clear of a peak
+QUIET = 0.07  # of that curve's range: a series that starts this low is cut there, and has no stub
+LEVEL_WANDER = 0.2  # the usual SD of a log total about its trend
+STEEPEST_LEVEL = 1.0  # in logs to a cycle: a faster change is an outbreak, and no trend
+NOTABLE_LEVEL = 0.2  # in standard errors: a folded curve ignores a level that tilts it less
+USUAL_EFFECTS = (0.17, 0.2, 0.4)  # timing (ten days), log width and log height, as in real series
+APART = 0.2  # of the curve's range: peaks with such a dip between them each move by themselves
+SEASON_NODE_SPACING = 1 / 140  # of a year: three nodes to a week resolve a peak of two days (SD)
+MOST_CORRELATION = 0.8  # of residuals from week to week; more would leave a season no say
+UNUSUAL = 0.02  # the chance that any of a series' ordinary seasons is called unusual
+MOST_UNUSUAL = 5
+HUGE_SEASON = 3.0  # a size is unusual only if it is off by this factor too
+
+# The verdict on dated data.
+
+HARMONICS = 3  # they show up to three peaks, and one of any width
+RECURS = 0.02  # an outbreak across New Year counts twice, and can double this level
+UNEVEN = 0.05  # a peak that recurs must also stand out from the noise, at this level
+PLAINLY_UNEVEN = 0.005  # for each of two tests, which make 1% together
+EVEN_RATIO = 1.5  # the peak ÷ trough that data must rule out, to be called even
+LEAST_FOR_NOISE = 6  # spans with cases near them, to tell noise from a peak
+
+# Seasons that are folded into one curve.
+
 SEASONS_DIFFER = 0.3  # they are taken to differ below this p-value; a few can give little more
-PLAINLY_RECURS = 0.002  # the p-value below which the uniform is ruled out
+DISPERSION_ARCS = 24  # in which cycles are compared: hours of a day, or half months
 MOST_JACKKNIFE_BLOCKS = 40  # more seasons than this are taken in runs
 MOST_SEARCHED_FOLDS = 15  # among more, no one season is likely to decide which maximum is highest

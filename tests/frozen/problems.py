@@ -25,7 +25,7 @@ class Problem:
 
 def fit(problem):
     """Every frozen fit goes through here. Several years are folded into one curve."""
-    return pm.fit(problem.data, problem.model, **problem.options)
+    return pm.fit(problem.data, problem.model, seasons="pooled", **problem.options)
 
 
 def log_uniform(rng, low, high, size=None):

@@ -189,7 +189,11 @@ def test_failed_replicates_are_counted():
 
 
 def test_seasons_that_differ_widen_the_interval():
-    fit = pm.fit(calibration.weekly_series(np.random.default_rng(1), 10), "vonmises + uniform")
+    fit = pm.fit(
+        calibration.weekly_series(np.random.default_rng(1), 10),
+        "vonmises + uniform",
+        seasons="pooled",
+    )
     default, by_cases = (row(fit.estimates(method), "mu", 0) for method in ("auto", "wald"))
     assert default["intervals"] == "cycles"
     # The peak moves by 10 days (SD) from year to year.

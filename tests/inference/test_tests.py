@@ -119,7 +119,7 @@ def test_a_ratio_test_matches_chi_squared_where_that_holds():
     ],
 )
 def test_every_kind_of_data_can_be_simulated_for_a_test(data, model, too_simple):
-    fit = pm.fit(data, model)
+    fit = pm.fit(data, model, seasons="pooled")
     # The p-value is this small only if all nine samples were drawn and fitted.
     assert fit.test_against(too_simple, replicates=9).p_value == 1 / 10
     tests = fit.with_tests(replicates=9).to_dict()["tests"]
@@ -152,22 +152,6 @@ def test_candidates_grow_while_they_improve():
 def test_degenerate_fits_come_last():
     ranked = pm.compare(pm.angles([40] * 20, unit="degrees", resolution=0), ["vonmises", "uniform"])
     assert [fit.status for fit in ranked] == ["converged", "degenerate"]
-
-
-def test_noisy_years_are_not_a_season():
-    assert sum(calibration.finds_season(5, [1, index]) for index in range(10)) <= 1
-    ranked = pm.compare(calibration.series(5, 1))
-    assert str(ranked.best.model) != "uniform"
-    assert "divided by" in ranked.notes[0]
-
-
-def test_one_huge_season_at_an_odd_time_does_not_hide_the_rest():
-    cases = np.tile([60, 120, 70, 9, 1, 0, 0, 0, 0, 1, 2, 11], 10)
-    cases[57:60] = 900, 6000, 700
-    months = np.datetime64("2005-01") + np.arange(120)
-    best = pm.compare(pm.times(months, cases)).best
-    assert str(best.model) != "uniform"
-    assert "--by season" in " ".join(best.to_dict()["notes"])
 
 
 def test_a_group_that_cannot_be_fitted_says_why_and_the_rest_go_on():

@@ -13,6 +13,7 @@ from peakmix.cli.output import check_destinations, model_or_saved, print_json
 from peakmix.data.sample import Sample
 from peakmix.errors import InputError
 from peakmix.files import check_plot_path
+from peakmix.limits import MAX_CONTRASTED
 from peakmix.model.strings import as_models
 from peakmix.reading import read, read_groups
 from peakmix.reading.options import Options as Reading
@@ -90,7 +91,7 @@ class _Job:
         self.given, self.executor = given, executor
         self.models = [model_or_saved(text) for text in given["model"] or ()]
         self.asked = [each.model if isinstance(each, SavedFit) else each for each in self.models]
-        self.fitting = {name: given[name] for name in ("method", "seed")}
+        self.fitting = {name: given[name] for name in ("method", "seed", "seasons")}
         self.reading = {each.name: given.get(each.name) for each in fields(Reading)}
         self.reading["window"] = (given["window"] or [None])[0]
         self.named = as_models(self.asked) if self.asked else {}
@@ -144,13 +145,12 @@ class _Job:
             samples = {each: self._read(files, window=each) for each in windows}
         else:
             samples = {each.name: self._read(each) for each in list_sources(files)}
-        if len(samples) != 2 or (self.given["by"] and len(windows) == 2):
+        if not 2 <= len(samples) <= MAX_CONTRASTED or (self.given["by"] and len(windows) == 2):
             raise InputError(
-                f"contrast needs two samples, and here there are {len(samples):,}. Give two files, "
-                "or --window twice, or --by with a --where for each of the two groups."
+                f"contrast needs two samples, or up to {MAX_CONTRASTED}, and here there are "
+                f"{len(samples):,}. Give several files, or --window twice, or --by."
             )
-        (first, a), (second, b) = samples.items()
-        return api.contrast(self._fit(a), self._fit(b), names=(first, second))
+        return api.contrast({name: self._fit(each) for name, each in samples.items()})
 
 
 def _write_files(result: Result, given: dict[str, Any], options: Options) -> None:

@@ -64,8 +64,8 @@ def _top(
 @app.command(
     "contrast",
     help=(
-        "Set two samples side by side: how far the peak moved, and their overlap.\n\nGive two "
-        "files, --by with two groups, or --window twice."
+        "Set samples side by side: how far the peak moved, and their overlap.\n\nGive several "
+        "files, --by, or --window twice."
     ),
 )
 @app.command("compare", help="Rank several models, or else the usual ones for the data.")
@@ -137,6 +137,9 @@ def _analyse(
     ] = "bic",
     intervals: Intervals = "auto",
     level: Level = 0.95,
+    seasons: Annotated[
+        str, _option("auto|pooled", "Answer for the typical season, or fold all years into one.")
+    ] = "auto",
     season_share: Annotated[
         float, typer.Option(metavar="S", help="The share of cases that makes a season.")
     ] = 0.75,

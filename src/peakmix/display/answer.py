@@ -6,15 +6,19 @@ from dataclasses import replace
 import numpy as np
 
 from peakmix.data.axis import figure
-from peakmix.display.figures import level_of, listed, p_value, percent, value_of, with_interval
+from peakmix.display.figures import level_of, listed, percent, value_of, with_interval
+from peakmix.display.seasons import dated_answer
 from peakmix.fitting import Fitted
 from peakmix.inference.bins import CountBins, bins_of
-from peakmix.inference.records import Contrast, Estimate, Estimates
+from peakmix.inference.records import Estimate, Estimates, Summary
 
 
-def answer(fitted: Fitted, estimates: Estimates) -> str:
+def answer(summary: Summary) -> str:
+    fitted, estimates = summary.fitted, summary.estimates
     if fitted.solution.status == "degenerate":
         return "This model has no regular maximum on these data. Do not report its estimates."
+    if summary.findings is not None:
+        return dated_answer(fitted, estimates, summary.findings)
     words = _Words(fitted, estimates)
     axis = fitted.sample.axis
     if axis.period is None:
@@ -128,15 +132,3 @@ def likeliest_components(fitted: Fitted) -> list[str]:
         )
         ranges.append(f"component {best[first] + 1} for {span}")
     return [f"A count most likely belongs to {listed(ranges)}."]
-
-
-def contrast_answer(contrast: Contrast, names: tuple[str, str]) -> str:
-    axis, (moved, *_, overlap) = contrast.first.sample.axis, contrast.estimates.rows
-    shared = f"The two distributions overlap by {with_interval(axis, overlap)}."
-    if math.isnan(moved.estimate):
-        return f"One of the two has no {moved.term}. {shared}"
-    change = with_interval(axis, moved, contrast.estimates.level)
-    return (
-        f"From {names[0]} to {names[1]}, the {moved.term} moves by {change}, "
-        f"{p_value(contrast.test)}. {shared}"
-    )

@@ -8,7 +8,7 @@ import numpy as np
 from peakmix.arrays import TAU, Floats, Ints
 from peakmix.fitting import Fitted
 from peakmix.inference.bins import CountBins, CycleBins, bins_of
-from peakmix.inference.seasons import fitted_trough
+from peakmix.inference.seasons.folded import fitted_trough
 
 _ROUND_NUMBERS = np.array([12, 18, 24, 36, 48, 72, 120, 180, 360])
 _SHOWN = 0.998  # the share of counts that a chart must reach, where a few lie far beyond the rest
@@ -81,6 +81,8 @@ def _cycle_bars(bins: CycleBins, least: int, most: int, cut: float) -> Bars:
         (right - left) * unit
     )
     scale = float(even @ density) / fitted.sample.n
+    if fitted.solution.typical is not None:
+        scale = float(density @ (right - left) / (observed / even @ (right - left)))
     turns = TAU * np.floor(((left + right) / 2 - cut) / TAU)
     order = np.argsort(left - turns)
     order = order[even[order] > 1e-9 * even.max()]

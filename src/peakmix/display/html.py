@@ -23,7 +23,7 @@ Captioned = tuple["Figure | Axes", str]
 _CAPTIONS = {
     "rose": "The data as sectors true to area and as stacked dots, with the fitted density.",
     "histogram": "The data, with the fitted mixture and its components.",
-    "series": "The cases over time, with the same fitted curve in every cycle.",
+    "series": "The cases over time, with the fitted curve of each cycle.",
     "rootogram": "Bars that end far from the line at 0 are counts that the model misses.",
     "shifts": "The best log-likelihood at each value of an unknown shift.",
     "residuals": "Observed less expected cases, in units of their chance variation.",

@@ -6,11 +6,12 @@ from typing import Any
 
 from peakmix.data.axis import figure
 from peakmix.data.sample import Sample
-from peakmix.display.answer import answer, contrast_answer, likeliest_components
+from peakmix.display.answer import answer, likeliest_components
 from peakmix.display.document import Document, Section, Table
-from peakmix.display.figures import fixed_point, interval_of, level_of, p_value, percent, value_of
-from peakmix.display.terms import estimates_table, meaning_of
-from peakmix.inference.records import Contrast, Estimates, Ranking, Summary, Test
+from peakmix.display.figures import fixed_point, p_value, percent
+from peakmix.display.seasons import seasons_section
+from peakmix.display.terms import estimates_table
+from peakmix.inference.records import Estimates, Ranking, Summary, Test
 
 _METHODS = {
     "profile": "Intervals are by profile likelihood.",
@@ -21,6 +22,7 @@ _VERDICTS = {
     "chi-squared": ("the data depart from the model", "no sign of misfit"),
     "Watson's U²": ("the data depart from the model", "no sign of misfit"),
     "any peak": ("there is a peak", "no evidence of a peak"),
+    "a steady peak": ("the peak comes back", "no evidence that a peak comes back"),
     "one more component": ("one more is needed", "no evidence for one more"),
 }
 
@@ -36,15 +38,17 @@ def fit_page(summary: Summary) -> Document:
         Section(
             "Estimates",
             estimates_table(fitted, estimates),
-            likeliest_components(fitted) + _interval_notes(estimates),
+            likeliest_components(fitted) + interval_notes(estimates),
         ),
         Section("Checks", points=[*map(test_line, summary.tests), *solution.notes]),
     ]
+    if summary.findings is not None and summary.findings.seasons:
+        sections.insert(1, seasons_section(fitted, estimates, summary.findings.seasons))
     if summary.ranking is not None:
         sections.append(ranking_section(summary.ranking))
     sections.append(reading_section([fitted.sample]))
     details = [f"Model: {fitted.model}", facts]
-    return Document(answer(fitted, estimates), details, sections, sources_of([fitted.sample]))
+    return Document(answer(summary), details, sections, sources_of([fitted.sample]))
 
 
 def comparison_page(summary: Summary) -> Document:
@@ -57,8 +61,8 @@ def comparison_page(summary: Summary) -> Document:
         else ""
     )
     opening = f"The best model by {_criterion(summary.ranking)} is {best.name}{lead}."
-    estimates, checks, ranking, reading = page.sections
-    sections = [ranking, estimates, checks, reading]
+    *own, ranking, reading = page.sections
+    sections = [ranking, *own, reading]
     return Document(f"{opening} {page.answer}", page.details, sections, page.sources)
 
 
@@ -81,49 +85,6 @@ def ranking_section(ranking: Ranking, title: str = "Models compared") -> Section
     ]
     headers = ["model", "k", "log L", _criterion(ranking), "behind", "support", ""]
     return Section(title, Table(headers, rows, (1, 2, 3, 4, 5)), list(ranking.notes))
-
-
-def contrast_page(
-    contrast: Contrast, names: tuple[str, str], both: Sequence[Estimates]
-) -> Document:
-    fits, axis = (contrast.first, contrast.second), contrast.first.sample.axis
-    rows = [
-        ["model", *(str(each.model) for each in fits)],
-        ["n", *(f"{each.sample.n:,.12g}" for each in fits)],
-    ]
-    for row in contrast.estimates.rows:
-        own = [each.find(None, row.term) for each in both]
-        cells = [
-            "" if r is None else value_of(fit.sample.axis, r)
-            for fit, r in zip(fits, own, strict=True)
-        ]
-        rows.append(
-            [
-                meaning_of(fits[0], row),
-                *cells,
-                value_of(axis, row),
-                interval_of(axis, row) or row.note or "",
-            ]
-        )
-    headers = ["", *names, "difference", f"{level_of(contrast.estimates.level)} interval"]
-    points = [
-        "The overlap is the area under the lower of the two curves. The samples are taken to be "
-        "independent."
-    ]
-    sections = [
-        Section("Side by side", Table(headers, rows), points + _interval_notes(contrast.estimates)),
-        Section(
-            "Checks",
-            points=[
-                f"{name}: {note}"
-                for name, each in zip(names, fits, strict=True)
-                for note in each.solution.notes
-            ],
-        ),
-        reading_section([each.sample for each in fits], every=True),
-    ]
-    sources = sources_of([each.sample for each in fits])
-    return Document(contrast_answer(contrast, names), [], sections, sources)
 
 
 def study_page(rows: Sequence[Mapping[str, Any]], heading: str) -> Document:
@@ -178,7 +139,7 @@ def interval_method(estimates: Estimates) -> str:
     return " ".join(_METHODS.get(each, "") for each in estimates.method.split(" and "))
 
 
-def _interval_notes(estimates: Estimates) -> list[str]:
+def interval_notes(estimates: Estimates) -> list[str]:
     return list(filter(None, [" ".join([interval_method(estimates), *estimates.notes]).strip()]))
 
 

@@ -23,12 +23,17 @@ _MEANINGS = {
     "season_length": "season length",
     "peak_to_trough": "peak ÷ trough",
     "share_above_trough": "share above the trough",
+    "peak_spread": "SD of the peak between years",
+    "next_peak": "next peak",
+    "drift": "drift (days a year)",
+    "growth": "growth (ratio a year)",
     "unseen": "unseen cases",
     "total": "seen and unseen",
     "data_mean": "mean direction",
     "data_variance": "circular variance",
 }
 _ON_CYCLES = {"mean": "mean direction", "sd": "circular SD", "variance": "circular variance"}
+_YEARLY = ("peak_spread", "next_peak", "drift", "growth")
 _NO_SEASONS = {"season_start": "from", "season_end": "to", "season_length": "length"}
 
 
@@ -43,6 +48,7 @@ def estimates_table(fitted: Fitted, estimates: Estimates) -> Table:
     axis, rows, heading = fitted.sample.axis, [], ""
     for row in _worth_showing(fitted, estimates):
         own = "The data alone" if row.term.startswith("data_") else "Whole mixture"
+        own = "From year to year" if row.term in _YEARLY else own
         own = own if row.component is None else component_title(fitted, row.component)
         if own != heading:
             rows.append([heading := own])

@@ -9,8 +9,10 @@ import numpy as np
 from peakmix.arrays import TAU, Bools, Floats
 from peakmix.core import Mixture, Offsets, Plan, Rows, merge_points
 from peakmix.data.sample import Sample
+from peakmix.data.series import Series
 from peakmix.fitting.em import Trace
 from peakmix.fitting.problem import Problem
+from peakmix.fitting.seasons import Typical
 from peakmix.model.components import Model
 
 Status = Literal["converged", "boundary", "degenerate", "unconverged"]
@@ -31,6 +33,7 @@ class Solution:
     charge: float  # for narrow peaks, off the log-likelihood when models compete
     method: Method = "auto"
     trace: Trace | None = None
+    typical: Typical | None = None  # if `state` is that of the typical season
 
     @cached_property
     def problem(self) -> Problem:
@@ -46,6 +49,12 @@ class Fitted:
 
     sample: Sample
     solution: Solution
+    levelled: Series | None = None  # if its cycles were folded, each on its own level
+
+    @property
+    def series(self) -> Series | None:
+        """As it was fitted."""
+        return self.levelled or self.sample.series
 
     @property
     def model(self) -> Model:

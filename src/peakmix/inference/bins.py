@@ -10,7 +10,7 @@ from peakmix.core import Curve, Rows, masses
 from peakmix.data.moments import bin_moments, two_point_rule
 from peakmix.data.series import Series
 from peakmix.fitting import Fitted
-from peakmix.inference.seasons import Seasons
+from peakmix.inference.seasons.folded import Folded
 
 _MOST_COUNT_BINS = 400
 _OFFSET_BINS = 50
@@ -151,7 +151,7 @@ class SeriesBins(CycleBins):
 
     def __init__(self, fitted: Fitted, series: Series) -> None:
         super().__init__(fitted)
-        self.seasons, (centre, width) = Seasons(series, fitted.solution), series.arcs()
+        self.seasons, (centre, width) = Folded(series, fitted.solution), series.arcs()
         count = max(round(TAU / np.quantile(width, 0.9)), 2)
         count = 12 if count in (11, 13) else count
         self.of_span: Ints = np.unique(np.floor(centre * (count / TAU)), return_inverse=True)[1]
@@ -160,6 +160,13 @@ class SeriesBins(CycleBins):
         )
         self.start, self.end = (middle - length / 2) / time, (middle + length / 2) / time
         self.even = amount * (series.cases.sum() / amount.sum())
+        if (typical := fitted.solution.typical) is not None:
+            # So that observed ÷ even is the rate when the seasons have an equal say.
+            calendar = typical.calendar
+            steady = calendar.level * calendar.totals[:, None]
+            both = [calendar.spans(each * calendar.say) for each in (calendar.cases, steady)]
+            cases, steady = self._gathered(np.array(both))
+            self.even = np.where(cases > 0, self.observed * steady / cases, self.even)
 
     def expected_at(self, states: Floats) -> Floats:
         return self._gathered(self.seasons.expected_at(states))
@@ -172,5 +179,5 @@ class SeriesBins(CycleBins):
 def bins_of(fitted: Fitted) -> Bins:
     if not fitted.model.circular:
         return CountBins(fitted)
-    series = fitted.sample.series
+    series = fitted.series
     return ArcBins(fitted) if series is None else SeriesBins(fitted, series)

@@ -1,6 +1,9 @@
-"""Two independent fits side by side: what moved, and how much they overlap."""
+"""Fits side by side: what moved, and how much they overlap."""
 
 import math
+from collections.abc import Sequence
+from dataclasses import replace
+from itertools import combinations
 
 import numpy as np
 from scipy import special
@@ -13,6 +16,7 @@ from peakmix.errors import InputError
 from peakmix.fitting import Fitted
 from peakmix.inference.intervals import MOST_DF, Limits, Request, Why, limits_of, quantile, record
 from peakmix.inference.records import Contrast, Estimate, Estimates, Test
+from peakmix.inference.seasons.within import Within, within_seasons
 
 _ON_CYCLES = ("peak", "mean", "season_start", "season_end", "season_length", "sd")
 _ON_COUNTS = ("mean", "sd")
@@ -27,21 +31,59 @@ def check_comparable(axis: Axis, other: Axis) -> None:
         raise InputError("Two fits can be contrasted only with data of one kind, unit and cycle.")
 
 
-def contrast(first: Fitted, second: Fitted, request: Request) -> Contrast:
-    axis = first.sample.axis
-    both = [limits_of([each], request) for each in (first, second)]
+def contrasts(fits: Sequence[Fitted], request: Request) -> dict[tuple[int, int], Contrast]:
+    """Every pair. With more than one, the p-values allow for their number, by Holm's rule."""
+    limits = [limits_of([each], request) for each in fits]
+    found = {
+        (i, j): _contrast((fits[i], fits[j]), [limits[i], limits[j]], request)
+        for i, j in combinations(range(len(fits)), 2)
+    }
+    tested = [pair for pair, each in found.items() if not math.isnan(each.test.p_value)]
+    p_value = 0.0
+    for rank, pair in enumerate(sorted(tested, key=lambda pair: found[pair].test.p_value)):
+        test = found[pair].test
+        p_value = min(max(p_value, (len(tested) - rank) * test.p_value), 1.0)
+        found[pair] = replace(found[pair], test=replace(test, p_value=p_value))
+    return found
+
+
+def overall_test(pairs: Sequence[Contrast]) -> Test:
+    """That no pair differs: the test of the pair that differs the most plainly."""
+    return min((each.test for each in pairs), key=lambda test: np.fmin(test.p_value, 2.0))
+
+
+def _contrast(fits: tuple[Fitted, Fitted], both: list[Limits], request: Request) -> Contrast:
+    axis = fits[0].sample.axis
     wanted = _ON_COUNTS if axis.period is None else _ON_CYCLES
     names = [name for name in wanted if all(_place_of(each, name) is not None for each in both)]
     differences = [_difference(both, name, request.level) for name in names]
+    notes = list(dict.fromkeys(note for each in both for note in each.notes[0]))
+    typicals = [each.solution.typical for each in fits]
+    within = within_seasons(typicals, [each.quantities for each in both], names)
+    if within is not None and all((each.why != Why.DEGENERATE).all() for each in both):
+        differences = [_paired(name, within, axis, request) for name in names]
+        notes = [f"The groups are compared within each of the {within.count} seasons they share."]
+    else:
+        notes.insert(0, "The samples are taken to be independent.")
     rows = [
         record(axis, None, name, "plain" if axis.period is None else "length", figures, False, note)
         for name, (figures, note, _) in zip(names, differences, strict=True)
     ]
-    rows.append(_overlap((first, second), both, request))
-    notes = dict.fromkeys(note for each in both for note in each.notes[0])
+    rows.append(_overlap(fits, both, request))
     method = " and ".join(dict.fromkeys(each.methods[0] for each in both))
     estimates = Estimates(tuple(rows), method, request.level, request.season_share, tuple(notes))
-    return Contrast(first, second, estimates, differences[0][2])
+    return Contrast(*fits, estimates, differences[0][2])
+
+
+def _paired(
+    name: str, within: Within, axis: Axis, request: Request
+) -> tuple[tuple[float, ...], str | None, Test]:
+    difference, se, df = within.differences[name]
+    se = math.nan if request.intervals == "none" else se
+    reach, statistic = float(quantile(request.level, df)) * se, difference / se
+    figures = np.array([difference, se, difference - reach, difference + reach]) * axis.per_radian
+    p_value = float(2 * special.stdtr(df, -abs(statistic)))
+    return tuple(figures.tolist()), None, Test(f"no change in the {name}", statistic, df, p_value)
 
 
 def _place_of(limits: Limits, name: str) -> int | None:

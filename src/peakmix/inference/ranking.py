@@ -3,18 +3,20 @@
 import math
 from collections.abc import Mapping, Sequence
 from concurrent.futures import Executor
+from dataclasses import replace
 
 import numpy as np
+from scipy import special
 
 from peakmix import policy
 from peakmix.arrays import TAU
-from peakmix.core import Rows, plan_of, rows_of
-from peakmix.data.sample import Sample
+from peakmix.core import plan_of
 from peakmix.errors import InputError
-from peakmix.fitting import Fitted, Method, Solution, solve_each
+from peakmix.fitting import Fitted, Method, Prepared, fit_prepared
 from peakmix.inference.criteria import CRITERIA
 from peakmix.inference.records import Ranked, Ranking
-from peakmix.inference.seasons import Seasons
+from peakmix.inference.seasons.folded import Folded
+from peakmix.inference.seasons.verdict import verdict_of
 from peakmix.model.components import Model
 from peakmix.model.strings import as_model
 
@@ -22,8 +24,12 @@ from peakmix.model.strings import as_model
 Ladder = list[list[str]]
 
 
-def _usual_ladders(sample: Sample, rows: Rows) -> list[Ladder]:
-    """The models that are tried when none is given."""
+def _usual_ladders(prepared: Prepared) -> list[Ladder]:
+    """The models that are tried when none is given.
+
+    For dated data the verdict says whether there is a curve to find, and the criterion finds it.
+    """
+    sample, rows = prepared.sample, prepared.rows
     several = [f"{k}*" for k in range(2, policy.MOST_PEAKS + 1)]
     if sample.axis.period is None:
         families = ["poisson", "negativebinomial"] + ["shiftedpoisson"] * (not rows.varies)
@@ -31,13 +37,21 @@ def _usual_ladders(sample: Sample, rows: Rows) -> list[Ladder]:
     if sample.axis.about_target:
         swaps = ["swap"] * (rows.offset is not None)
         return [[["uniform", "vonmises(mu=0)", "guess", *swaps, "vonmises + uniform"]]]
+    verdict = "unclear" if sample.series is None else verdict_of(sample.series)
+    if verdict == "even":
+        return [[["uniform"]]]
+    flat = ["uniform"] * (verdict == "unclear")
+    if prepared.calendar is not None:
+        one = [*flat, "vonmises", "vonmises + uniform"]
+        more = [[f"{times}vonmises + uniform"] for times in several[: policy.MOST_SHAPES - 1]]
+        return [[one]] if flat else [[one, *more], [["wrappedskewnormal + uniform"]]]
     rounds = [["vonmises", "wrappedskewnormal"], *([times + "vonmises"] for times in several)]
     ladder = [[peak + rest for peak in each for rest in ("", " + uniform")] for each in rounds]
-    return [[["uniform", *ladder[0]], *ladder[1:]]]
+    return [[[*flat, *ladder[0]], *ladder[1:]]]
 
 
 def rank_each(
-    samples: Sequence[Sample],
+    samples: Sequence[Prepared],
     models: Mapping[str, Model] | None,
     criterion: str,
     method: Method = "auto",
@@ -56,23 +70,24 @@ def rank_each(
             model = as_model(name) if models is None else models[name]
             size = plan_of(model).n_parameters
             own = [each for each in own if size <= each.most_parameters]
-            found = solve_each(model, [(e.sample.axis, e.rows) for e in own], method, (), executor)
-            for contest, solved in zip(own, found, strict=True):
-                if isinstance(solved, InputError):
-                    contest.refusals[name] = solved
+            found = fit_prepared(model, [each.prepared for each in own], method, (), executor)
+            for contest, fitted in zip(own, found, strict=True):
+                if isinstance(fitted, InputError):
+                    contest.refusals[name] = fitted
                 else:
-                    contest.solutions[name] = solved
+                    contest.fits[name] = fitted
     return [each.result() for each in contests]
 
 
 class _Contest:
-    def __init__(self, sample: Sample, criterion: str, names: list[str]) -> None:
-        self.sample, self.rows, self.criterion = sample, rows_of(sample.cells), criterion
-        self.ladders = [[names]] if names else _usual_ladders(sample, self.rows)
+    def __init__(self, prepared: Prepared, criterion: str, names: list[str]) -> None:
+        self.prepared, self.criterion, axis = prepared, criterion, prepared.sample.axis
+        self.ladders = [[names]] if names else _usual_ladders(prepared)
         self.most_parameters = math.inf
-        if sample.axis.period and not (names or sample.axis.about_target):
-            self.most_parameters = TAU / max(float(self.rows.width.min()), 1e-9) - 0.5  # its arcs
-        self.solutions: dict[str, Solution] = {}
+        if axis.period and not (names or axis.about_target):
+            narrowest = max(float(prepared.rows.width.min()), 1e-9)
+            self.most_parameters = TAU / narrowest - 0.5  # its arcs
+        self.fits: dict[str, Fitted] = {}
         self.refusals: dict[str, InputError] = {}
 
     def next_round(self, step: int) -> list[str]:
@@ -84,85 +99,80 @@ class _Contest:
                 names += ladder[step]
         return names
 
-    def _seasons(self) -> Seasons | None:
-        """Beside the fit that follows the series most closely."""
-        if self.sample.series is None or not self.solutions:
-            return None
-        return Seasons(
-            self.sample.series, max(self.solutions.values(), key=lambda each: each.loglik)
-        )
-
     def _dispersion(self) -> float:
-        seasons = self._seasons()
-        return 1.0 if seasons is None else seasons.dispersion
+        """Of dated cases that are folded into one curve, beside the likeliest fit."""
+        likeliest = max(self.fits.values(), key=lambda each: each.solution.loglik, default=None)
+        if likeliest is None or likeliest.series is None or self.prepared.calendar is not None:
+            return 1.0
+        return Folded(likeliest.series, likeliest.solution).dispersion
 
     def _scores(self, divisor: float) -> dict[str, float]:
-        scores = dict.fromkeys(self.solutions, math.inf)
-        for name, each in self.solutions.items():
-            if each.status != "degenerate":
+        scores, n = dict.fromkeys(self.fits, math.inf), self.prepared.sample.n
+        for name, fitted in self.fits.items():
+            if (each := fitted.solution).status != "degenerate":
                 size, loglik = each.plan.n_parameters + each.edges, each.loglik / divisor
-                scores[name] = CRITERIA[self.criterion](loglik - each.charge, size, self.rows.n)
+                own = n if each.typical is None else min(n, each.typical.n_weeks)
+                scores[name] = CRITERIA[self.criterion](loglik - each.charge, size, own)
         return scores
 
     def result(self) -> Ranking | InputError:
-        if not self.solutions:
+        if not self.fits:
             return next(iter(self.refusals.values()))
-        notes = [f"{name} was left out. {refusal}" for name, refusal in self.refusals.items()]
-        scores = self._allowing_for_seasons(notes)
-        names = sorted(
-            scores, key=lambda name: (self.solutions[name].status == "degenerate", scores[name])
-        )
+        divisor, fits = self._dispersion(), self.fits
+        scores = self._scores(divisor)
+        names = sorted(scores, key=lambda x: (fits[x].solution.status == "degenerate", scores[x]))
         best = scores[names[0]]
-        deltas = np.array(
-            [scores[name] - best if scores[name] < math.inf else math.inf for name in names]
-        )
+        deltas = np.array([scores[x] - best if scores[x] < math.inf else math.inf for x in names])
         weights = np.exp(-deltas / 2)
         weights = weights / weights.sum() if weights.any() else weights * np.nan
-        if any(each.charge or each.edges for each in self.solutions.values()):
-            notes.append(
-                "A score includes a charge for any very narrow peak, and for a skew that runs to "
-                "its limit, as chance alone can produce these."
-            )
-        if len(self.ladders[0]) > 1 and names[0].startswith(f"{policy.MOST_PEAKS}*"):
-            notes.append(
-                f"No more than {policy.MOST_PEAKS} peaks were tried. With this many cases, extra "
-                "ones may only be tracing a shape that the family does not have."
-            )
-        entries = tuple(
-            Ranked(Fitted(self.sample, self.solutions[name]), name, scores[name], delta, weight)
+        entries = [
+            Ranked(fits[name], name, scores[name], delta, weight)
             for name, delta, weight in zip(names, deltas.tolist(), weights.tolist(), strict=True)
-        )
-        return Ranking(entries, self.criterion, tuple(notes))
+        ]
+        entries[0] = replace(entries[0], fitted=_with_rivals(entries))
+        return Ranking(tuple(entries), self.criterion, tuple(self._notes(names[0], divisor)))
 
-    def _allowing_for_seasons(self, notes: list[str]) -> dict[str, float]:
-        seasons = self._seasons()
-        if seasons is None:
-            return self._scores(1.0)
-        divisor, cycle = seasons.dispersion, seasons.series.cycle
-        flat = [name for name, each in self.solutions.items() if not each.plan.uses.any()]
-        recurs = seasons.count >= policy.LEAST_SEASONS and seasons.recurs()
-
-        def flat_wins(divisor: float) -> bool:
-            scores = self._scores(divisor)
-            return min(scores, key=scores.__getitem__) in flat
-
-        if flat and seasons.count > 1 and not recurs:
-            between = seasons.harmonic_excess()
-            if between > divisor and flat_wins(between):
-                notes.append(
-                    f"No pattern repeats from {cycle} to {cycle} beyond how they differ, so each "
-                    f"log-likelihood was divided by {between:.3g} for the ranking."
-                )
-                return self._scores(between)
+    def _notes(self, winner: str, divisor: float) -> list[str]:
+        notes = [f"{name} was left out. {refusal}" for name, refusal in self.refusals.items()]
+        if self.prepared.calendar is not None:
+            notes.append(
+                "Each season has its own size, timing, width, height and dispersion. The criterion "
+                "counts weeks or months, or the cases if they are fewer."
+            )
         if divisor > 1.005:
             notes.append(
                 f"The counts vary {divisor:,.{0 if divisor > 100 else 2}f} times as much as "
                 "independent cases would, so each log-likelihood was divided by that for the "
                 "ranking."
             )
-        if recurs and flat_wins(divisor) and not flat_wins(1.0):
+        if any(each.solution.charge or each.solution.edges for each in self.fits.values()):
             notes.append(
-                f"The uniform is ruled out: cases gather at one time {cycle} after {cycle}."
+                "A score includes a charge for any very narrow peak, and for a skew that runs to "
+                "its limit, as chance alone can produce these."
             )
-            return self._scores(divisor) | dict.fromkeys(flat, math.inf)
-        return self._scores(divisor)
+        if len(self.ladders[0]) > 1 and winner.startswith(f"{policy.MOST_PEAKS}*"):
+            notes.append(
+                f"No more than {policy.MOST_PEAKS} peaks were tried. With this many cases, extra "
+                "ones may only be tracing a shape that the family does not have."
+            )
+        return notes
+
+
+def _with_rivals(entries: list[Ranked]) -> Fitted:
+    """The winner, with the chance that each other shape would win on other seasons like these.
+
+    A lead that one or two seasons gave is no sure one, however large it is.
+    """
+    winner = entries[0].fitted
+    best, odds = winner.solution.typical, {}
+    if best is None:
+        return winner
+    for each in entries[1:]:
+        rival = each.fitted.solution.typical
+        if rival is not None and rival.units is not None and each.delta < math.inf:
+            leads = 2 * (best.logliks - rival.logliks)
+            chance = special.ndtr(-each.delta / (math.sqrt(len(leads)) * leads.std(ddof=1) + 1e-9))
+            odds[rival] = max(float(chance / (1 - chance)), math.exp(-each.delta / 2))
+    chances = [(rival, own / (1 + sum(odds.values()))) for rival, own in odds.items()]
+    rivals = tuple(each for each in chances if each[1] > policy.LEAST_CHANCE)
+    return replace(winner, solution=replace(winner.solution, typical=replace(best, rivals=rivals)))

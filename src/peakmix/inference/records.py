@@ -1,9 +1,13 @@
 """The plain records that inference returns and display shows. NaN is undefined."""
 
+import datetime as dt
 import math
 from dataclasses import dataclass
+from typing import Literal
 
 from peakmix.fitting import Fitted
+
+Verdict = Literal["peaked", "uneven", "unclear", "even"]
 
 
 @dataclass(frozen=True)
@@ -33,6 +37,45 @@ class Estimates:
 
     def find(self, component: int | None, term: str) -> Estimate | None:
         return next((r for r in self.rows if (r.component, r.term) == (component, term)), None)
+
+
+@dataclass(frozen=True)
+class Peak:
+    """A local maximum that the data support, in the data's unit."""
+
+    at: float
+    lower: float
+    upper: float
+    share: float  # of the cases, between the dips on each side
+
+
+@dataclass(frozen=True)
+class Season:
+    """One season's own curve. Places are in days from 1 January, and NaN if it was not seen."""
+
+    season: str
+    n: float
+    peak: float
+    lower: float
+    upper: float
+    season_start: float
+    season_end: float
+    season_length: float
+    complete: bool
+    unusual: bool  # in its time or its size
+    forecast: bool  # it is not over
+    odd_time: bool
+    dates: tuple[dt.date, ...]  # of its peak, its start and its end
+    weeks: tuple[int, ...]  # of those dates, if the data are weekly
+
+
+@dataclass(frozen=True)
+class Findings:
+    verdict: Verdict
+    peaks: tuple[Peak, ...]  # highest first
+    seasons: tuple[Season, ...]
+    cycles: int  # that have cases
+    extrapolated: bool  # the fit is highest where nobody watched
 
 
 @dataclass(frozen=True)
@@ -82,3 +125,4 @@ class Summary:
     estimates: Estimates
     tests: tuple[Test, ...]  # the χ² first
     ranking: Ranking | None = None  # if the model was chosen by one
+    findings: Findings | None = None  # for dated data

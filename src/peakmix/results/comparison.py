@@ -90,4 +90,5 @@ class Comparison(Shown, Sequence[Fit]):
 
     def _call(self) -> str:
         names = [each.name for each in self._ranking.entries]
-        return f"compare(data, {names!r}, criterion={self._ranking.criterion!r})"
+        pooling = self.best._pooling()
+        return f"compare(data, {names!r}, criterion={self._ranking.criterion!r}{pooling})"

@@ -10,14 +10,17 @@ import numpy as np
 from peakmix import policy
 from peakmix.core import Mixture
 from peakmix.data.sample import Sample
+from peakmix.display.answer import answer
 from peakmix.display.document import Document
 from peakmix.display.pages import fit_page
 from peakmix.errors import InputError
 from peakmix.files import PathLike
-from peakmix.fitting import Fitted, Status, solve
+from peakmix.fitting import Fitted, Status, refitted
 from peakmix.inference import criteria
+from peakmix.inference.findings import findings_of
 from peakmix.inference.intervals import Request, estimate_each
-from peakmix.inference.records import Estimates, Ranking, Summary, Test
+from peakmix.inference.records import Estimates, Peak, Ranking, Summary, Test, Verdict
+from peakmix.inference.seasons.verdict import departures, recurrence, verdict_of
 from peakmix.inference.tests import chi_squared, has_watson, ratio_test, watson, with_one_more
 from peakmix.limits import check_replicates
 from peakmix.model.components import Model
@@ -86,6 +89,37 @@ class Fit(Predictions, Shown):
     def notes(self) -> tuple[str, ...]:
         """What is unusual about the maximum, and what to do."""
         return self._fitted.solution.notes
+
+    @property
+    def headline(self) -> str:
+        """The answer in a paragraph, as it is printed.
+
+        >>> import peakmix as pm
+        >>> pm.fit(pm.counts([1, 2, 3]), "poisson").headline
+        'One group: mean 2 (95% interval 0.7949 to 4.053).'
+        """
+        return answer(self._summary({}, False))
+
+    @property
+    def verdict(self) -> Verdict | None:
+        """For dated data: "peaked", "uneven", "unclear" or "even". It depends on no model."""
+        return None if self.data.series is None else verdict_of(self.data.series)
+
+    @property
+    def peaks(self) -> list[Peak] | None:
+        """For dated data: the peaks that they support, highest first."""
+        found = self._summary({}, False).findings
+        return None if found is None else list(found.peaks)
+
+    def seasons(self, **options: Unpack[Options]) -> "pl.DataFrame":
+        """A row for each season, with its own peak, start and end. The options are `estimates`'.
+
+        It has no rows unless dated data of two or more years were fitted by their seasons.
+        """
+        from peakmix.results.tables import seasons_frame
+
+        found = self._summary(options, False).findings
+        return seasons_frame(() if found is None else found.seasons)
 
     @property
     def trace(self) -> "pl.DataFrame | None":
@@ -176,7 +210,12 @@ class Fit(Predictions, Shown):
         )
 
     def test_peak(self, *, replicates: int = 1000, executor: Executor | None = None) -> Test:
-        """Is there a peak at all? This is `test_against("uniform")`."""
+        """Is there a peak at all? This is `test_against("uniform")`.
+
+        With seasons as units, it asks instead whether a peak comes back, as the verdict does.
+        """
+        if (typical := self._fitted.solution.typical) is not None:
+            return recurrence(departures(typical.calendar.series))
         return self._ratio_test("any peak", Model((Uniform(),)), self.model, replicates, executor)
 
     def test_one_more(self, *, replicates: int = 1000, executor: Executor | None = None) -> Test:
@@ -248,17 +287,14 @@ class Fit(Predictions, Shown):
     def _summary(self, options: Options, tested: bool = True) -> Summary:
         estimates = self._estimates(request_of(options, self._seed), options.get("executor"))
         tests = (self._chi_squared, *self._tests) if tested else ()
-        return Summary(self._fitted, estimates, tests, self._ranking)
+        findings = findings_of(self._fitted, estimates)
+        return Summary(self._fitted, estimates, tests, self._ranking, findings)
 
     def _ratio_test(
         self, name: str, simpler: Model, richer: Model, replicates: int, executor: Executor | None
     ) -> Test:
         check_replicates(replicates)
-        data = self.data
-        first, second = (
-            Fitted(data, solve(each, data.axis, self._fitted.solution.rows))
-            for each in (simpler, richer)
-        )
+        first, second = (refitted(self._fitted, each) for each in (simpler, richer))
         return ratio_test(name, first, second, replicates, self._seed, executor)
 
     def _page(self, options: Options) -> Document:
@@ -275,7 +311,12 @@ class Fit(Predictions, Shown):
     def _call(self) -> str:
         method = self._fitted.solution.method
         extra = ', method="em"' * (method == "em") + ", labels=labels" * (method == "labels")
-        return f"fit(data, {str(self.model)!r}{extra}, seed={self._seed})"
+        return f"fit(data, {str(self.model)!r}{extra}{self._pooling()}, seed={self._seed})"
+
+    def _pooling(self) -> str:
+        fitted = self._fitted
+        by_season = fitted.levelled or fitted.solution.typical
+        return "" if by_season or fitted.series is None else ', seasons="pooled"'
 
 
 def estimate_together(fits: list[Fit], options: Options) -> None:

@@ -1,9 +1,11 @@
 """Results as JSON, and back."""
 
+import datetime as dt
 import json
 import math
-from collections.abc import Mapping
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict, dataclass
+from itertools import zip_longest
 from pathlib import Path
 from typing import Any
 
@@ -15,10 +17,11 @@ from peakmix.data.axis import Axis
 from peakmix.data.counts import counts
 from peakmix.data.sample import Sample
 from peakmix.data.times import times
+from peakmix.display.answer import answer
 from peakmix.errors import InputError
 from peakmix.files import PathLike
 from peakmix.inference.criteria import CRITERIA
-from peakmix.inference.records import Estimate, Estimates, Ranking, Summary, Test
+from peakmix.inference.records import Estimate, Estimates, Ranking, Season, Summary, Test
 from peakmix.model.components import Component, Model
 from peakmix.model.families import FAMILIES
 from peakmix.model.strings import as_model
@@ -42,6 +45,8 @@ def summary_dict(summary: Summary) -> dict[str, Any]:
         "model": str(fitted.model),
         "method": solution.method,
         "status": solution.status,
+        "headline": answer(summary),
+        **_findings_dict(summary),
         "notes": [
             *solution.notes,
             *estimates.notes,
@@ -80,6 +85,29 @@ def summary_dict(summary: Summary) -> dict[str, Any]:
     if solution.trace is not None:
         found["iterations"] = len(solution.trace.loglik) - 1
     return found
+
+
+def _findings_dict(summary: Summary) -> dict[str, Any]:
+    if (found := summary.findings) is None:
+        return {}
+    seasons = [
+        {k: v.isoformat() if isinstance(v, dt.date) else finite(v) for k, v in row.items()}
+        for row in season_rows(found.seasons)
+    ]
+    peaks = [{k: finite(v) for k, v in asdict(each).items()} for each in found.peaks]
+    return {"verdict": found.verdict, "peaks": peaks, "seasons": seasons}
+
+
+def season_rows(seasons: Sequence[Season]) -> list[dict[str, Any]]:
+    rows, weekly = [], any(each.weeks for each in seasons)
+    for each in seasons:
+        row: dict[str, Any] = asdict(each) | {"n": _whole_if_so(each.n)}
+        del row["odd_time"]
+        for kind, wanted in (("date", True), ("week", weekly)):
+            names = [f"{part}_{kind}" for part in ("peak", "start", "end") if wanted]
+            row |= zip_longest(names, row.pop(f"{kind}s"))
+        rows.append(row)
+    return rows
 
 
 def estimates_dict(estimates: Estimates) -> dict[str, Any]:

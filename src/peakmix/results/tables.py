@@ -7,9 +7,9 @@ import polars as pl
 
 from peakmix.files import PathLike, writing
 from peakmix.fitting import Fitted
-from peakmix.inference.records import Estimates, Ranking
+from peakmix.inference.records import Estimates, Ranking, Season
 from peakmix.results.predictions import column_names
-from peakmix.results.saved import ranking_rows
+from peakmix.results.saved import ranking_rows, season_rows
 
 Row = dict[str, Any]
 
@@ -30,6 +30,19 @@ def frame(rows: Sequence[Row], texts: Sequence[str] = ()) -> pl.DataFrame:
     return pl.DataFrame(
         {name: [row.get(name) for row in rows] for name in names}, schema, strict=False
     ).fill_nan(None)
+
+
+def seasons_frame(seasons: Sequence[Season]) -> pl.DataFrame:
+    rows = season_rows(seasons)
+    places = ("n", "peak", "lower", "upper", "season_start", "season_end", "season_length")
+    schema: dict[str, Any] = {
+        "season": pl.String,
+        **dict.fromkeys(places, pl.Float64),
+        **dict.fromkeys(("complete", "unusual", "forecast"), pl.Boolean),
+        **dict.fromkeys(("peak_date", "start_date", "end_date"), pl.Date),
+        **{name: pl.Int64 for row in rows[:1] for name in row if name.endswith("_week")},
+    }
+    return pl.DataFrame(rows, schema, strict=False).fill_nan(None)
 
 
 def estimate_rows(fitted: Fitted, estimates: Estimates) -> list[Row]:

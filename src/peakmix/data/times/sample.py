@@ -241,11 +241,11 @@ def _by_season(times: Times, chosen: Any, cut: float, cycle: Cycle) -> dict[str,
     starts, firsts = np.unique(numbers[order], return_index=True)
     if len(starts) > MAX_GROUPS:
         raise InputError(f"There are {len(starts):,} seasons; the limit is {MAX_GROUPS:,}.")
-    names = (_season_name(start, cut, cycle) for start in starts.tolist())
+    names = (season_name(start, cut, cycle) for start in starts.tolist())
     return dict(zip(names, np.split(chosen[order], firsts[1:]), strict=True))
 
 
-def _season_name(start: int, cut: float, cycle: Cycle) -> str:
+def season_name(start: int, cut: float, cycle: Cycle) -> str:
     start += cut > 1 - _NEAR_THE_START
     if cycle != "year":
         return written(int(cycle_start(start, cycle)))

@@ -26,7 +26,7 @@ from peakmix.display.plots.style import (
 )
 from peakmix.errors import InputError
 from peakmix.fitting import Fitted
-from peakmix.inference.seasons import Seasons
+from peakmix.inference.seasons.folded import Folded
 
 _MOST_DOTS = 14  # in one stack
 
@@ -98,17 +98,18 @@ def density_title(fitted: Fitted) -> str:
 
 
 def overlay(ax: Axes, fits: Named, cut: float) -> None:
-    """Two fits, with their overlap shaded."""
+    """Fits, with the overlap of them all shaded."""
     axis = fits[0][1].sample.axis
     low, high = cut * axis.per_radian, (cut + TAU) * axis.per_radian
-    x = np.union1d(*(places(each, low, high) for _, each in fits))
+    x = np.unique(np.concatenate([places(each, low, high) for _, each in fits]))
     heights, entries = [], list[tuple[Any, str]]()
     for index, (name, each) in enumerate(fits):
         ratio = each.sample.axis.per_radian / axis.per_radian
         heights.append(each.mixture.pdf(x * ratio) * ratio)
         style = line_style(index, solid=index == 0)
         entries.append((ax.plot(x, heights[-1], **style)[0], name))
-    entries.append((ax.fill_between(x, np.minimum(*heights), color=BAR, linewidth=0), "Overlap"))
+    shaded = ax.fill_between(x, np.min(heights, axis=0), color=BAR, linewidth=0)
+    entries.append((shaded, "Overlap"))
     frame(ax, axis_title(axis), density_title(fits[0][1]))
     ax.set_ylim(bottom=0)
     cycle_ticks(ax, axis, low, high)
@@ -160,7 +161,7 @@ def rose(ax: Axes, fitted: Fitted, rivals: Named = ()) -> None:
 
 
 def series(ax: Axes, fitted: Fitted, rivals: Named = ()) -> None:
-    """Cases over time, beside the same fitted curve in every cycle."""
+    """Cases over time, beside the fit: each season's own curve, or the one curve on its level."""
     own = fitted.sample.series
     if own is None:
         raise InputError("A series can be drawn only for dated times. Use the histogram.")
@@ -188,7 +189,10 @@ def series(ax: Axes, fitted: Fitted, rivals: Named = ()) -> None:
     for index, (name, each) in enumerate(rivals or [("Fit", fitted)]):
         style = line_style(index - 1) if index else {"color": INK, "linewidth": 1.2}
         entries.append(
-            (ax.plot(when, rate(Seasons(own, each.solution).expected), **style)[0], name)
+            (
+                ax.plot(when, rate(Folded(each.series or own, each.solution).expected), **style)[0],
+                name,
+            )
         )
     frame(ax, "Date", f"Cases per {'day' if own.cycle == 'year' else 'hour'}")
     locator = cast(Any, dates).AutoDateLocator()

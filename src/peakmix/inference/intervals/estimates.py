@@ -8,14 +8,15 @@ from typing import Any
 
 import numpy as np
 
-from peakmix.arrays import Floats, centred
-from peakmix.core import Rows
+from peakmix.arrays import TAU, Floats, centred
+from peakmix.core import Rows, rows_of
 from peakmix.data.axis import Axis
 from peakmix.fitting import Fitted, batches
 from peakmix.inference.intervals.limits import REASONS, Limits, Request, Why, quantile
 from peakmix.inference.intervals.methods import find_limits
 from peakmix.inference.records import Estimate, Estimates
-from peakmix.inference.seasons import Seasons, jackknife_deviations
+from peakmix.inference.seasons.between import growth, timing_terms
+from peakmix.inference.seasons.folded import Folded, jackknife_deviations
 from peakmix.work import run_pieces
 
 _BATCH_ROWS = 20_000
@@ -28,9 +29,10 @@ def estimate_each(
     """Fits that are alike are done together. A lone fit has the executor for its bootstrap."""
     if len(fits) == 1:
         return _estimate_batch(request, fits, executor)
-    planned = {i: (each.solution.plan, each.solution.rows) for i, each in enumerate(fits)}
+    solutions = {place: each.solution for place, each in enumerate(fits)}
+    planned = {i: (each.plan, each.rows) for i, each in solutions.items() if each.typical is None}
     most = 1 if request.intervals == "bootstrap" else _BATCH_FITS
-    groups = list(batches(planned, _BATCH_ROWS, most))
+    groups = [*batches(planned, _BATCH_ROWS, most), *([i] for i in solutions if i not in planned)]
     pieces = [[fits[place] for place in own] for own in groups]
     done = run_pieces(partial(_estimate_batch, request), pieces, executor, "Intervals")
     found = {
@@ -40,7 +42,7 @@ def estimate_each(
 
 
 def limits_of(fits: Sequence[Fitted], request: Request, executor: Executor | None = None) -> Limits:
-    solutions, series = [each.solution for each in fits], [each.sample.series for each in fits]
+    solutions, series = [each.solution for each in fits], [each.series for each in fits]
     return find_limits(solutions, series, request, executor)
 
 
@@ -58,6 +60,7 @@ def _estimate_batch(
             rest = fixed[j], REASONS.get(why[i, j]), limits.plausible[i].get(slot)
             rows.append(record(axis, k, parameter.name, parameter.role, numbers, *rest))
         if fitted.model.circular:
+            rows += _between_seasons(fitted, rows, limits.methods[i], request.level)
             rows += _data_moments(fitted, limits.methods[i], request.level)
         settings = limits.methods[i], request.level, request.season_share
         found.append(Estimates(tuple(rows), *settings, tuple(limits.notes[i])))
@@ -82,16 +85,41 @@ def _wrapped(place: float, period: float) -> float:
     return 0.0 if min(place, period - place) < 1e-9 * period else place
 
 
+@np.errstate(all="ignore")
+def _between_seasons(
+    fitted: Fitted, rows: list[Estimate], method: str, level: float
+) -> list[Estimate]:
+    axis, typical, found = fitted.sample.axis, fitted.solution.typical, {}
+    if typical is not None:
+        peak = next(each for each in rows if (each.component, each.term) == (None, "peak"))
+        unit = axis.per_radian
+        terms = timing_terms(typical, peak.estimate / unit, peak.se / unit, level)
+        found = {name: np.array(figures) * unit for name, figures in terms.items()}
+    if (ratio := growth(fitted, level)) is not None:
+        found["growth"] = np.array(ratio)
+    records = []
+    for name, figures in found.items():
+        role, note = {"next_peak": "location", "peak_spread": "length"}.get(name, "plain"), None
+        if role == "location" and figures[3] - figures[2] >= TAU * axis.per_radian:
+            note = REASONS[Why.ANYWHERE]
+        elif math.isnan(figures[2]):
+            note = "two years cannot show how much years differ"
+        if note or method == "none":
+            figures[1:] = np.nan
+        records.append(record(axis, None, name, role, figures.tolist(), False, note))
+    return records
+
+
 def _data_moments(fitted: Fitted, method: str, level: float) -> list[Estimate]:
     """The data's own mean direction and circular variance, which need no model."""
     series, axis = fitted.sample.series, fitted.sample.axis
-    (values, se), df = _moments(fitted.solution.rows), math.inf
+    (values, se), df = _moments(rows_of(fitted.sample.cells)), math.inf
     if series is not None and method == "cycles":
-        seasons = Seasons(series, fitted.solution)
+        seasons = Folded(series, fitted.solution)
         apart = centred(np.array([_moments(each)[0] for each in seasons.folds]) - values)
         se, df = np.sqrt((jackknife_deviations(apart) ** 2).sum(axis=0)), seasons.df
     elif series is not None and method == "profile":
-        se = se * math.sqrt(Seasons(series, fitted.solution).dispersion)
+        se = se * math.sqrt(Folded(series, fitted.solution).dispersion)
     se = se * np.nan if method == "none" else se
     (mean, variance), reach = values.tolist(), (quantile(level, df) * se).tolist()
     # The interval for a direction widens to the whole cycle as the resultant shrinks.

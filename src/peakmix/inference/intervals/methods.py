@@ -15,9 +15,10 @@ from peakmix.inference.intervals import validity
 from peakmix.inference.intervals.information import Information, gradients, variances
 from peakmix.inference.intervals.limits import Limits, Request, Why, quantile
 from peakmix.inference.intervals.plausible import include_profiles
+from peakmix.inference.intervals.typical import typical_limits
 from peakmix.inference.quantities import Quantities
 from peakmix.inference.resampling import resampled_states
-from peakmix.inference.seasons import Seasons, jackknife_deviations
+from peakmix.inference.seasons.folded import Folded, jackknife_deviations
 
 
 @np.errstate(all="ignore")
@@ -27,15 +28,17 @@ def find_limits(
     request: Request,
     executor: Executor | None = None,
 ) -> Limits:
-    """The solutions must make one batch: see `batches`."""
+    """The solutions must make one batch: see `batches`. A typical season is a batch by itself."""
+    if solutions[0].typical is not None:
+        return typical_limits(solutions[0], solutions[0].typical, request)
     both = zip(series, solutions, strict=True)
-    seasons = [None if own is None else Seasons(own, each) for own, each in both]
+    seasons = [None if own is None else Folded(own, each) for own, each in both]
     return _Batch(solutions, seasons, request).run(executor)
 
 
 class _Batch:
     def __init__(
-        self, solutions: Sequence[Solution], seasons: list[Seasons | None], request: Request
+        self, solutions: Sequence[Solution], seasons: list[Folded | None], request: Request
     ) -> None:
         self.solutions, self.seasons, self.request = solutions, seasons, request
         self.plan, problem = solutions[0].plan.capped, solutions[0].problem
@@ -83,7 +86,7 @@ class _Batch:
         limits.rule_out(quantities.places & ~(limits.upper - limits.lower < TAU), Why.ANYWHERE)
         return limits
 
-    def _method(self, seasons: Seasons | None) -> str:
+    def _method(self, seasons: Folded | None) -> str:
         asked = self.request.intervals
         if asked not in ("auto", "cycles"):
             return asked
@@ -126,10 +129,10 @@ class _Batch:
                 f"Intervals allow for differences from {cycle} to {cycle}: they come from leaving "
                 f"out each of {seasons.count} {'seasons' if cycle == 'year' else 'spells'} in turn."
             )
-            if seasons.largest_share > max(0.4, 2 / seasons.count):
+            if cycle == "year" and seasons.largest_share > max(0.4, 2 / seasons.count):
                 notes.append(
                     f"One of them holds {seasons.largest_share:.0%} of the cases, and so decides "
-                    "the fit. Fit each by itself too (--by season)."
+                    "the fit. The default gives the typical season (--seasons auto)."
                 )
         else:
             self.dispersion[fit] *= seasons.dispersion

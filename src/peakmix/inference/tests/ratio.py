@@ -7,6 +7,7 @@ from functools import partial
 from typing import Any
 
 import numpy as np
+from scipy import special
 
 from peakmix import policy
 from peakmix.arrays import Floats, pooled
@@ -16,7 +17,7 @@ from peakmix.errors import InputError
 from peakmix.fitting import Fitted, Solution, solve_each
 from peakmix.inference.bins import SeriesBins, bins_of
 from peakmix.inference.records import Test
-from peakmix.inference.seasons import Seasons
+from peakmix.inference.seasons.folded import Folded
 from peakmix.inference.tests.simulation import simulated, tail_share
 from peakmix.model.components import Model
 from peakmix.model.families import Poisson, VonMises
@@ -44,6 +45,10 @@ def ratio_test(
         )
     if math.isnan(statistic := _ratio(simpler.solution, richer.solution)):
         return Test(name, statistic, df, math.nan, ("A fit is degenerate.",))
+    if simpler.solution.typical is not None and richer.solution.typical is not None:
+        gains = 2 * (richer.solution.typical.logliks - simpler.solution.typical.logliks)
+        note = f"{richer.model} against {simpler.model}, judged by the gain in each season."
+        return Test(name, statistic, df, _season_by_season(gains, df), (note,))
     bins, work = (
         bins_of(simpler),
         partial(_ratios, simpler.sample.axis, simpler.model, richer.model),
@@ -59,11 +64,18 @@ def ratio_test(
     return Test(name, statistic, df, tail_share(ratios, statistic), tuple(notes))
 
 
+def _season_by_season(gains: Floats, df: int) -> float:
+    """The gain must be beyond chance, and too steady for a season or two to have given it."""
+    se = math.sqrt(len(gains)) * gains.std(ddof=1) + 1e-9
+    steady = special.stdtr(len(gains) - 1, (df - gains.sum()) / se)
+    return float(max(steady, special.chdtrc(df, max(gains.sum(), 0.0))))
+
+
 def _for_seasons(
     ratios: Floats, bins: SeriesBins, richer: Fitted, seed: int
 ) -> tuple[Floats, list[str]]:
     """Stretch the ratios of independent cases by how much more the seasons vary."""
-    beside_richer = Seasons(bins.seasons.series, richer.solution)
+    beside_richer = Folded(bins.seasons.series, richer.solution)
     if bins.seasons.count < policy.LEAST_SEASONS:
         factor = beside_richer.dispersion
         return ratios * factor, [f"It allows for a dispersion of {factor:.3g}."] * (factor > 1)

@@ -1,4 +1,4 @@
-"""How far the seasons of a dated series differ, and refits that leave one out."""
+"""A series folded onto its cycle: how far its seasons differ, and refits that leave one out."""
 
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -11,6 +11,7 @@ from peakmix.arrays import TAU, Floats, Ints, pooled
 from peakmix.core import Evaluation, Rows, arcs, evaluate, rows_of
 from peakmix.data.series import Series
 from peakmix.fitting import Problem, Solution, matched, refit, search
+from peakmix.fitting.seasons import Calendar, from_the_start
 from peakmix.inference.outline import outline
 
 
@@ -37,7 +38,7 @@ class Excess:
 
 
 @dataclass(frozen=True, eq=False)
-class Seasons:
+class Folded:
     """A series beside a fit to it."""
 
     series: Series
@@ -45,10 +46,16 @@ class Seasons:
 
     @cached_property
     def numbers(self) -> Ints:
-        """(span,): its season, cut at the fitted trough."""
-        numbers = self.series.season_numbers(fitted_trough(self.solution) / TAU % 1)
-        count = int(numbers.max()) + 1
-        return numbers * min(count, policy.MOST_JACKKNIFE_BLOCKS) // count
+        """(span,): its season, cut at the trough. Very many with cases are taken in runs."""
+        typical = self.solution.typical
+        cut = fitted_trough(self.solution) / TAU % 1 if typical is None else typical.calendar.cut
+        numbers = self.series.season_numbers(cut)
+        if numbers.max() < policy.MOST_JACKKNIFE_BLOCKS:
+            return numbers
+        ranks = np.maximum((np.bincount(numbers, self.series.cases) > 0).cumsum(), 1) - 1
+        count = int(ranks[-1]) + 1
+        runs: Ints = ranks[numbers] * min(count, policy.MOST_JACKKNIFE_BLOCKS) // count
+        return runs
 
     @cached_property
     def _totals(self) -> Floats:
@@ -79,9 +86,14 @@ class Seasons:
             return evaluate(self.solution.plan, self._arcs[0].nodes_for(states), states)
 
     def expected_at(self, states: Floats) -> Floats:
-        """(member, span): the cases expected, with the same number in every season."""
-        density = np.exp(self._evaluate(states).log_cells)[:, self._arcs[1]]
-        expected = density * self.series.amount + 1e-300
+        """(member, span): the cases expected. The seasons of a typical one keep their own ways."""
+        typical = self.solution.typical
+        if typical is None:
+            logs, amount = self._evaluate(states).log_cells, self.series.amount
+        else:
+            logs = self._evaluate(np.vstack([states, self.solution.state])).log_cells
+            logs, amount = logs[:-1] - logs[-1], typical.calendar.spans(typical.expected)
+        expected = np.exp(logs)[:, self._arcs[1]] * amount + 1e-300
         scaled: Floats = expected * (self.series.cases.sum() / expected.sum(axis=1, keepdims=True))
         return scaled
 
@@ -101,7 +113,12 @@ class Seasons:
 
     @cached_property
     def dispersion(self) -> float:
-        """Pearson's χ² over its degrees of freedom, before the series is folded; at least 1."""
+        """Pearson's χ² over its degrees of freedom, before the series is folded; at least 1.
+
+        Three cycles or more are compared with each other, and fewer with the fit.
+        """
+        if self.count >= policy.LEAST_SEASONS:
+            return _between_cycles(from_the_start(self.series))
         run = pooled(self.expected, policy.LEAST_EXPECTED)
         observed, expected = np.bincount(run, self.series.cases), np.bincount(run, self.expected)
         df = len(observed) - 1 - self.solution.plan.n_parameters
@@ -125,7 +142,7 @@ class Seasons:
         directions = min(max(((df + 1) * seen - 2) / max(df - seen, 1e-9), 1.0), most)
         return self._if_beyond_chance(float((residuals**2).sum()), directions, most)
 
-    def excess_towards(self, other: "Seasons", bins: Ints) -> Excess | None:
+    def excess_towards(self, other: "Folded", bins: Ints) -> Excess | None:
         """Like `excess`, in the one direction in which another fit departs from this one."""
         direction = np.bincount(bins, other.expected - self.expected) / self._roots(bins)
         if self.count < policy.LEAST_SEASONS or not direction.any():
@@ -160,33 +177,6 @@ class Seasons:
         apart: Floats = (found - share * found.sum(axis=0)) / np.sqrt(1 - share)
         return apart
 
-    @cached_property
-    def _harmonics(self) -> tuple[Floats, Floats]:
-        """The first three of each season's departure from a steady rate (6, season); its cases."""
-        numbers, cases = self.numbers, self.series.cases
-        totals, amounts = self._totals, np.bincount(numbers, self.series.amount)
-        residuals = cases - self.series.amount * (totals / amounts)[numbers]
-        waves = np.exp(1j * np.outer([1, 2, 3], self.series.arcs()[0])) * residuals
-        sums = np.array([np.bincount(numbers, part) for part in (*waves.real, *waves.imag)])
-        return sums[:, totals > 0].astype(float), totals[totals > 0]
-
-    def harmonic_excess(self) -> float:
-        """The variance of those harmonics between seasons, over its multinomial value."""
-        sums, totals = self._harmonics
-        apart = sums - sums.sum(axis=1, keepdims=True) * (totals / totals.sum())
-        return float((apart**2).sum() / (3 * totals.sum()) * self.count / (self.count - 1))
-
-    def recurs(self) -> bool:
-        """Whether the seasons, counted equally, plainly lean to one part of the cycle.
-
-        One huge season at an odd time, as in a pandemic, would otherwise drown out all the rest.
-        """
-        sums, totals = self._harmonics
-        leans = sums[[0, 3]] / totals
-        mean, df = leans.mean(axis=1, keepdims=True), self.count - 1
-        ratio = self.count * df * (mean**2).sum() / (((leans - mean) ** 2).sum() + 1e-300)
-        return bool(special.fdtrc(2, 2 * df, ratio) < policy.PLAINLY_RECURS)
-
     @property
     def largest_share(self) -> float:
         totals = self._totals
@@ -207,6 +197,20 @@ class Seasons:
         if len(self.folds) > policy.MOST_SEARCHED_FOLDS or not plan.n_free:
             return refit(problem, len(self.folds), state, self.solution.unidentified)[0]
         return matched(plan, search(problem, state[None]).best.states, state)
+
+
+def _between_cycles(calendar: Calendar) -> float:
+    """From the table of cycles by arcs. It holds for sparse counts too, and needs no model."""
+    count = min(calendar.n_arcs, policy.DISPERSION_ARCS)
+    cell = np.arange(len(calendar.totals))[:, None], (calendar.middle % 1 * count).astype(np.intp)
+    cases, level = np.zeros((2, len(calendar.totals), count))
+    np.add.at(cases, cell, calendar.cases)
+    np.add.at(level, cell, calendar.level * calendar.totals[:, None])
+    expected = level * (cases.sum(axis=0) / (level.sum(axis=0) + 1e-300))
+    expected *= (calendar.totals / (expected.sum(axis=1) + 1e-300))[:, None]
+    used = expected > 0
+    df = used.sum() - used.any(axis=0).sum() - used.any(axis=1).sum() + 1
+    return max(float(((cases - expected)[used] ** 2 / expected[used]).sum()) / max(df, 1), 1.0)
 
 
 def fitted_trough(solution: Solution) -> float:

@@ -1,0 +1,194 @@
+"""Dated data in words: the headline, and the table of seasons."""
+
+import datetime as dt
+import math
+
+import numpy as np
+
+from peakmix import policy
+from peakmix.data.axis import Axis
+from peakmix.display.document import Section, Table
+from peakmix.display.figures import interval_of, level_of, listed, percent, value_of, with_interval
+from peakmix.fitting import Fitted
+from peakmix.inference.records import Estimate, Estimates, Findings, Peak, Season
+from peakmix.inference.seasons.table import first_weekday
+from peakmix.parsing.dates.names import MONTHS
+
+_MOST_NAMED = 5  # seasons in one sentence
+_ALMOST_BEGUN = 21  # days
+
+
+def dated_answer(fitted: Fitted, estimates: Estimates, findings: Findings) -> str:
+    words = _Words(fitted, estimates, findings)
+    if findings.verdict != "peaked" or not findings.peaks:
+        return " ".join([*words.no_steady_peak(), *words.growth()])
+    if fitted.solution.typical is None:
+        return " ".join([*words.one_curve(), *words.growth()])
+    parts = [words.typical(), words.coming(), words.drift(), words.growth(), words.unusual()]
+    return " ".join(sentence for part in parts for sentence in part)
+
+
+class _Words:
+    """Each method gives the sentences that apply, which may be none."""
+
+    def __init__(self, fitted: Fitted, estimates: Estimates, findings: Findings) -> None:
+        assert fitted.sample.series is not None
+        self.series, self.axis = fitted.sample.series, fitted.sample.axis
+        self.estimates, self.findings = estimates, findings
+        self.is_typical = fitted.solution.typical is not None
+
+    def row(self, term: str) -> Estimate:
+        return self.estimates.find(None, term) or Estimate(None, term, math.nan)
+
+    def value(self, term: str) -> str:
+        return value_of(self.axis, self.row(term))
+
+    def place(self, peak: Peak | None = None) -> str:
+        """The highest peak, which names the level and the week, or else another."""
+        if peak is not None:
+            return with_interval(self.axis, _as_place(peak.at, peak.lower, peak.upper))
+        row = self.row("peak")
+        text, bracket, rest = with_interval(self.axis, row, self.estimates.level).partition(" (")
+        if first_weekday(self.series) is not None and not math.isnan(row.estimate):
+            text += f", in week {typical_week(row.estimate)}"
+        return text + bracket + rest
+
+    def several(self) -> str:
+        peaks = self.findings.peaks
+        each = [
+            f"{self.place(peak if index else None)} with {percent(peak.share)}"
+            for index, peak in enumerate(peaks)
+        ]
+        return f"{len(peaks)} peaks: {listed(each)} of cases"
+
+    def stretch(self) -> str:
+        share, start, end = self.estimates.season_share, "season_start", "season_end"
+        return f"{level_of(share)} of cases lie from {self.value(start)} to {self.value(end)}"
+
+    def one_curve(self) -> list[str]:
+        opening = self.several() if self.findings.peaks[1:] else f"Peak {self.place()}"
+        found = [f"{opening}.", f"{self.stretch()} ({self.value('season_length')})."]
+        if self.row("peak").note:
+            found.insert(1, f"The mean direction is {with_interval(self.axis, self.row('mean'))}.")
+        return found + self.edge()
+
+    def edge(self) -> list[str]:
+        text = "The cases were not watched on both sides of that peak, so it is an extrapolation."
+        return [text] * self.findings.extrapolated
+
+    def typical(self) -> list[str]:
+        length = self.value("season_length")
+        if self.findings.peaks[1:]:
+            return [f"The typical season has {self.several()}.", f"{self.stretch()} ({length})."]
+        text = f"The typical season peaks on {self.place()} and lasts {length}: {self.stretch()}."
+        return [text, *self.edge()]
+
+    def coming(self) -> list[str]:
+        """The season in progress, from a little before its start until its peak is surely past."""
+        last, found = self.findings.seasons[-1], []
+        if last.forecast:
+            today = self.series.datetimes(self.series.end.max()).astype("M8[D]").item()
+            to_peak, to_start = ((day - today).days for day in last.dates[:2])
+            if to_start < _ALMOST_BEGUN and not -to_peak > (last.upper - last.peak) % 365:
+                peak = with_interval(self.axis, _as_place(last.peak, last.lower, last.upper))
+                found = [f"{last.season} is in progress, and its peak is a forecast: {peak}."]
+                if to_peak > 0:
+                    return found
+        interval = interval_of(self.axis, self.row("next_peak"))
+        which = "highest peak" if self.findings.peaks[1:] else "peak"
+        return found + [f"Expect the next {which} from {interval}."] * (interval is not None)
+
+    def drift(self) -> list[str]:
+        row = self.row("drift")
+        if not row.lower * row.upper > 0:
+            return []
+        low, high = sorted([abs(row.lower), abs(row.upper)])
+        way, days = "later" if row.estimate > 0 else "earlier", abs(row.estimate)
+        return [f"The peak comes {days:.2g} days {way} each year ({low:.2g} to {high:.2g})."]
+
+    def growth(self) -> list[str]:
+        row = self.row("growth")
+        if not (row.lower - 1) * (row.upper - 1) > 0:
+            return []
+        change = [percent(abs(each - 1)) for each in sorted([row.lower, row.upper], key=_from_one)]
+        way, size = "rises" if row.estimate > 1 else "falls", percent(abs(row.estimate - 1))
+        return [f"The level {way} by {size} a year ({change[0]} to {change[1]})."]
+
+    def unusual(self) -> list[str]:
+        seasons, found = self.findings.seasons, []
+        total = sum(each.n for each in seasons)
+        for each in [each for each in seasons if each.unusual][:_MOST_NAMED]:
+            when = f"peaked on {self.axis.label(each.peak)} and " * each.odd_time
+            share = percent(each.n / total)
+            found.append(f"{each.season} was unusual: it {when}had {share} of all cases.")
+        return found
+
+    def no_steady_peak(self) -> list[str]:
+        verdict, cycle, count = self.findings.verdict, self.axis.cycle, self.findings.cycles
+        has_peak = not math.isnan(self.row("peak").estimate)
+        if verdict == "even":
+            return [
+                f"No peak: the cases are spread evenly over the {cycle}, and the data rule out a "
+                f"peak ÷ trough over {policy.EVEN_RATIO:g}."
+            ]
+        if verdict == "unclear":
+            guess = f"The fitted curve is highest at {self.place()}, but that may be chance."
+            return ["The data neither show a peak nor rule one out.", *[guess] * has_peak]
+        opening = f"The cases are plainly uneven over the {cycle}"
+        if not has_peak:
+            return [f"{opening}, but this model is flat."]
+        curve = "typical season" if self.is_typical else "fitted curve"
+        found = [
+            f"{opening}, but {count:,} {cycle}s do not establish a steady time for the peak.",
+            f"The {curve} is highest at {self.place()}.",
+        ]
+        first = self.series.datetimes(self.series.start[0])
+        peaks = [
+            each.dates[0] for each in self.findings.seasons if each.dates and not each.forecast
+        ]
+        seen = [f"{_day(day)} {day.year}" for day in peaks if np.datetime64(day) >= first]
+        if 1 < len(seen) <= _MOST_NAMED:
+            found.append(f"The seasons peaked on {listed(seen)}.")
+        return found + self.unusual()
+
+
+def typical_week(day: float) -> int:
+    """The week in which that day of the year most often falls, counted from 0 on 1 January."""
+    return min(int(day // 7) + 1, 52)
+
+
+def seasons_section(fitted: Fitted, estimates: Estimates, seasons: tuple[Season, ...]) -> Section:
+    axis, rows = fitted.sample.axis, []
+    for each in seasons:
+        state = "forecast" if each.forecast else "" if each.complete else "partial"
+        remark = ", ".join(filter(None, [state, "unusual" * each.unusual]))
+        cells = _season_cells(axis, each)
+        rows.append([each.season, f"{each.n:,.12g}", *cells, remark])
+    headers = ["season", "n", "peak", f"{level_of(estimates.level)} interval", "starts", "ends", ""]
+    points = ["A season that has few cases, or was watched only in part, borrows from the others."]
+    if any(each.weeks for each in seasons):
+        points.append("Week numbers are in brackets.")
+    return Section("Seasons", Table(headers, rows, (1,)), [" ".join(points)])
+
+
+def _season_cells(axis: Axis, season: Season) -> list[str]:
+    if not season.dates:
+        return [""] * 4
+    peak, start, end = (
+        _day(day) + (f" ({season.weeks[index]})" if season.weeks else "")
+        for index, day in enumerate(season.dates)
+    )
+    interval = interval_of(axis, _as_place(season.peak, season.lower, season.upper))
+    return [peak, interval or "", start, end]
+
+
+def _as_place(at: float, lower: float, upper: float) -> Estimate:
+    return Estimate(None, "peak", at, lower=lower, upper=upper, role="location")
+
+
+def _day(day: dt.date) -> str:
+    return f"{day.day} {MONTHS[day.month - 1][:3]}"
+
+
+def _from_one(ratio: float) -> float:
+    return abs(ratio - 1)

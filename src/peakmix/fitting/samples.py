@@ -1,0 +1,132 @@
+"""From samples to fits. Dated ones are taken by their seasons, or else on their level."""
+
+from collections.abc import Sequence
+from concurrent.futures import Executor
+from dataclasses import dataclass, replace
+from functools import partial
+from itertools import chain
+
+import numpy as np
+
+from peakmix import policy
+from peakmix.core import Rows, plan_for, rows_of
+from peakmix.data.sample import Sample
+from peakmix.data.series import Series
+from peakmix.errors import InputError
+from peakmix.fitting.problem import Problem
+from peakmix.fitting.seasons import Calendar, fit_typical, from_the_start, rough_start, usual_rows
+from peakmix.fitting.solution import Fitted, Method, Solution
+from peakmix.fitting.solve import solve, solve_each
+from peakmix.model.components import Model
+from peakmix.work import run_pieces
+
+_AT_ONCE = 20  # series for one worker
+
+
+@dataclass(frozen=True, eq=False)
+class Prepared:
+    """A sample, ready for any number of models."""
+
+    sample: Sample
+    rows: Rows  # what the search is given
+    calendar: Calendar | None = None  # if its seasons are the units
+    levelled: Series | None = None  # if it is folded, but on a level
+
+
+@np.errstate(all="ignore")
+def prepare(sample: Sample, seasons: str = "auto", method: Method = "auto") -> Prepared:
+    """The papers' EM is for one folded curve, so it pools."""
+    if seasons not in ("auto", "pooled"):
+        raise InputError(f'seasons must be "auto" or "pooled", not {seasons!r}.')
+    series, rows = sample.series, rows_of(sample.cells)
+    if series is None or seasons == "pooled" or method != "auto":
+        return Prepared(sample, rows)
+    calendar = from_the_start(series)
+    if series.cycle == "year" and calendar.count > 1:
+        by_season = Calendar(series, calendar.quietest())
+        if by_season.count >= policy.LEAST_SEASONS:
+            return Prepared(sample, usual_rows(by_season), by_season)
+    if calendar.whole.sum() < 2:
+        return Prepared(sample, rows)
+    levelled = calendar.levelled()
+    tilt = calendar.folded(calendar.table(levelled.amount)) / calendar.folded(calendar.amount)
+    # A level that is the same all round, as over many days, would only slow the fit.
+    if np.nanstd(np.log(tilt)) * np.sqrt(sample.n) > policy.NOTABLE_LEVEL:
+        rows = replace(rows, watched=rows_of(levelled.fold()).watched)
+    return Prepared(sample, rows, None, levelled)
+
+
+def fit_prepared(
+    model: Model,
+    samples: Sequence[Prepared],
+    method: Method = "auto",
+    starts: Sequence[Model] = (),
+    executor: Executor | None = None,
+) -> list[Fitted | InputError]:
+    """A sample that cannot be fitted gets its refusal."""
+    folded = [each for each in samples if each.calendar is None]
+    pairs = [(each.sample.axis, each.rows) for each in folded]
+    solved = dict(zip(folded, solve_each(model, pairs, method, starts, executor), strict=True))
+    rest = [each for each in samples if each not in solved]
+    pieces = [rest[first : first + _AT_ONCE] for first in range(0, len(rest), _AT_ONCE)]
+    done = run_pieces(partial(_by_season, model, starts), pieces, executor, "Fitting seasons")
+    solved |= zip(rest, chain.from_iterable(done), strict=True)
+    return [
+        own
+        if isinstance(own := solved[each], InputError)
+        else Fitted(each.sample, own, each.levelled)
+        for each in samples
+    ]
+
+
+def refitted(fitted: Fitted, model: Model) -> Fitted:
+    """Another model, with the sample taken in the same way."""
+    typical = fitted.solution.typical
+    calendar = None if typical is None else typical.calendar
+    rows = fitted.solution.rows if calendar is None else usual_rows(calendar)
+    (found,) = fit_prepared(model, [Prepared(fitted.sample, rows, calendar, fitted.levelled)])
+    if isinstance(found, InputError):
+        raise found
+    return found
+
+
+def _by_season(
+    model: Model, starts: Sequence[Model], samples: list[Prepared]
+) -> list[Solution | InputError]:
+    found: list[Solution | InputError] = []
+    for each in samples:
+        try:
+            found.append(_typical_solution(model, starts, each))
+        except InputError as refusal:
+            found.append(refusal)
+    return found
+
+
+@np.errstate(all="ignore")
+def _typical_solution(model: Model, starts: Sequence[Model], prepared: Prepared) -> Solution:
+    """A narrow start must pass the full search's rule for spikes, and keeps its charge."""
+    assert prepared.calendar is not None
+    axis, rows = prepared.sample.axis, prepared.rows
+    plan, charge, spike = plan_for(model, axis, rows), 0.0, None
+    state = None if starts else rough_start(Problem(plan, [rows]))
+    if state is None:
+        start = solve(model, axis, rows, "auto", starts)
+        state, charge = start.state, start.charge
+        spike = start.notes if start.status == "degenerate" else None
+    typical = fit_typical(prepared.calendar, plan, state)
+    settled = typical.units is None or typical.units.converged
+    notes = ("The typical season had not settled. Try a simpler model.",) * (not settled)
+    inside = np.zeros(plan.n_free, bool)
+    return Solution(
+        plan,
+        rows_of(prepared.sample.cells),
+        typical.state,
+        float(typical.logliks.sum()),
+        "degenerate" if spike else "converged" if settled else "unconverged",
+        spike or notes,
+        on_bound=inside,
+        unidentified=inside,
+        edges=0,
+        charge=charge,
+        typical=typical,
+    )

@@ -1,0 +1,82 @@
+"""Intervals for the typical season."""
+
+import numpy as np
+
+from peakmix import policy
+from peakmix.arrays import TAU, Floats
+from peakmix.fitting import Problem, Solution
+from peakmix.fitting.seasons import Typical
+from peakmix.inference.intervals.limits import Limits, Request, Why, quantile
+from peakmix.inference.quantities import Quantities
+from peakmix.inference.seasons.sandwich import Sandwich, variances
+
+_NUDGE = 1e-3
+
+
+@np.errstate(all="ignore")
+def typical_limits(solution: Solution, typical: Typical, request: Request) -> Limits:
+    quantities, units = Quantities(solution.problem, request.season_share), typical.units
+    estimate, slopes = values_and_slopes(quantities, typical)
+    asked = request.intervals != "none"
+    limits = Limits(quantities, estimate[None], ["cycles" if asked else "none"])
+    limits.rule_out(quantities.fixed[None] | (not asked), Why.UNASKED)
+    limits.rule_out(np.array([[solution.status == "degenerate"]]), Why.DEGENERATE)
+    if units is None or not asked:
+        return limits
+    sandwich, size = Sandwich(units), len(slopes)
+    slopes = np.pad(slopes, [(0, len(units.coefficients) - size), (0, 0)])
+    se, least = (np.sqrt(variances(c, slopes)) for c in (sandwich.covariance, sandwich.by_chance))
+    df, normal = sandwich.df(slopes), quantile(request.level)
+    doubt = doubt_about_shape(quantities, typical, estimate)
+    reach = np.maximum(quantile(request.level, df) * se, normal * least)
+    limits.se[0] = np.hypot(np.maximum(se, least), doubt)
+    limits.include_errors(np.zeros(1, np.intp), np.hypot(reach, normal * doubt)[None])
+    limits.rule_out(quantities.places & ~(limits.upper - limits.lower < TAU), Why.ANYWHERE)
+    limits.rule_out(~(limits.upper > limits.lower), Why.UNSETTLED)
+    limits.df[0] = df[quantities.named("peak")][-1]
+    states, by_link = typical.link.with_slopes(typical.linked[None])
+    by_link = by_link[0] / solution.plan.space.stretch(states).T
+    values, vectors = np.linalg.eigh(sandwich.covariance - sandwich.by_chance)
+    covariance = sandwich.by_chance + (vectors * values.clip(0)) @ vectors.T
+    limits.covariance[0] = by_link @ covariance[:size, :size] @ by_link.T
+    limits.notes[0] += _notes(typical, request)
+    return limits
+
+
+def values_and_slopes(quantities: Quantities, typical: Typical) -> tuple[Floats, Floats]:
+    """Each term, and its derivatives by the linked values (free, term)."""
+    size = len(typical.linked)
+    states = typical.link.states(typical.linked + _NUDGE * np.eye(size + 1, size, -1))
+    values = quantities.values(states, np.zeros(size + 1, np.intp))
+    return values[0], quantities.differences(values[1:], values[0]) / _NUDGE
+
+
+def doubt_about_shape(quantities: Quantities, typical: Typical, estimate: Floats) -> Floats:
+    """(term,): how far the whole mixture's terms lie from those of the rival shapes.
+
+    It is the root mean square, over the chance of each shape (Buckland and others 1997).
+    """
+    whole, squares = quantities.owners < 0, np.zeros(len(estimate))
+    for rival, chance in typical.rivals:
+        problem = Problem(rival.link.plan, quantities.problem.samples)
+        own, values = Quantities(problem, quantities.season_share), estimate.copy()
+        values[whole] = own.values(rival.state[None], np.zeros(1, np.intp))[0, own.owners < 0]
+        apart = quantities.differences(values, estimate)
+        if abs(apart[whole & quantities.named("peak")]) < policy.SAME_PEAK:
+            squares += chance * np.where(np.isfinite(apart), apart, 0.0) ** 2
+    return np.sqrt(squares)
+
+
+def _notes(typical: Typical, request: Request) -> list[str]:
+    count = typical.calendar.count
+    drift = ", at the middle of the record" * (count >= policy.SEASONS_FOR_DRIFT)
+    notes = [
+        f"These are the values of the typical season{drift}. Intervals come from how much the "
+        f"{count:,} seasons differ{', and allow for the choice of shape' * bool(typical.rivals)}."
+    ]
+    if request.intervals not in ("auto", "cycles"):
+        notes.append(
+            f"The {request.intervals} intervals that were asked for treat cases as independent, "
+            "and are for one folded curve (--seasons pooled)."
+        )
+    return notes

@@ -1,0 +1,9 @@
+"""What can be said of dated data.
+
+verdict   whether a peak comes back, with no model
+sandwich  how sure the typical season is
+between   growth, drift, the spread of the peak and the next one, each from a `scatter`
+table     each season's own dates
+within    two groups compared season by season
+folded    the allowance for seasons when they are folded into one curve
+"""

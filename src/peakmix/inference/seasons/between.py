@@ -1,0 +1,100 @@
+"""What changes from season to season: the level, and the time of the peak."""
+
+import math
+from dataclasses import replace
+
+import numpy as np
+
+from peakmix import policy
+from peakmix.arrays import TAU, Bools
+from peakmix.fitting import Fitted
+from peakmix.fitting.seasons import Calendar, Typical, from_the_start
+from peakmix.inference.seasons.scatter import Figures, Scatter
+
+
+def growth(fitted: Fitted, level: float) -> Figures | None:
+    """The level's ratio from one year to the next, among the years of ordinary size."""
+    series = fitted.sample.series
+    if series is None or series.cycle != "year":
+        return None
+    calendar = None if fitted.solution.typical is None else fitted.solution.typical.calendar
+    if calendar is None or calendar.whole.sum() < policy.LEAST_SEASONS:
+        calendar = from_the_start(series)
+    if calendar.whole.sum() < 2:
+        return None
+    sizes = _sizes(calendar)
+    slope, se, lower, upper = sizes[~_odd_sizes(sizes)].slope(level)
+    ratio, lower, upper = np.exp([slope, lower, upper]).tolist()
+    return ratio, ratio * se, lower, upper
+
+
+def _unusual_sizes(calendar: Calendar) -> Bools:
+    """(season,): far off the rest, or larger than all of them together."""
+    found = np.zeros(len(calendar.totals), bool)
+    if calendar.count >= policy.LEAST_SEASONS:
+        found = calendar.totals > policy.HUGE_SEASON * np.sort(calendar.totals)[-2]
+        found &= calendar.totals > calendar.totals.sum() / 2
+    if calendar.whole.sum() > policy.LEAST_SEASONS:
+        found[calendar.whole] |= _odd_sizes(_sizes(calendar))
+    return found
+
+
+def _sizes(calendar: Calendar) -> Scatter:
+    times, sizes, chance = calendar.sizes
+    return Scatter(sizes, chance, np.vander(times - times.mean(), 2, increasing=True))
+
+
+def _odd_sizes(sizes: Scatter) -> Bools:
+    """Off the trend, or off a flat line: lean years at one end would pass for a trend."""
+    found = np.zeros(len(sizes.values), bool)
+    for each in (sizes, replace(sizes, design=sizes.design[:, :1])):
+        odd = each.outliers()
+        line = each.design @ np.linalg.lstsq(each.design[~odd], each.values[~odd])[0]
+        found |= odd & (abs(each.values - line) > math.log(policy.HUGE_SEASON))
+    return found
+
+
+class Timing:
+    """When each season's highest peak came by its own counts alone, beside the typical time."""
+
+    def __init__(self, typical: Typical) -> None:
+        units, effect, years = typical.units, typical.main_timing, typical.years
+        apart, noise = np.zeros(len(years)), np.full(len(years), np.inf)
+        if units is not None and effect is not None:
+            (gradient, information), direction = units.marginal, units.design.random[:, effect]
+            precision = direction @ information @ direction + 1e-12
+            noise = np.maximum(1 / precision - units.variances[:, effect], 1e-10)
+            drifted = (units.design.fixed @ units.coefficients - typical.linked) @ direction
+            apart = gradient @ direction / precision + drifted / (direction @ direction)
+        known = noise < TAU**2
+        every = Scatter(apart, noise, np.vander(years, 1 + typical.drifts, increasing=True))
+        self.odd_time = np.zeros(len(years), bool)
+        self.odd_time[known] = every[known].outliers()
+        self.unusual: Bools = self.odd_time | _unusual_sizes(typical.calendar)
+        self.usual = every[known & ~self.unusual]
+        # A line through too few would put the next peak anywhere.
+        enough = typical.calendar.watched[known & ~self.unusual].sum() + 0.5
+        size = 1 + (typical.drifts and enough >= policy.SEASONS_FOR_DRIFT)
+        self.onward = replace(self.usual, design=self.usual.design[:, :size])
+
+    def shared(self, se: float) -> float:
+        """The part of the typical peak's error that all seasons share: doubt about the shape."""
+        own = self.onward.level_se if self.onward.df > 0 else 0.0
+        return math.sqrt(se**2 - own**2) if se > own else 0.0
+
+
+def timing_terms(typical: Typical, peak: float, se: float, level: float) -> dict[str, Figures]:
+    """In radians. Unusual seasons are left out: they would say nothing of an ordinary one."""
+    timing, calendar = Timing(typical), typical.calendar
+    if timing.onward.df < 1 or math.isnan(peak):
+        return {}
+    # The next peak is the first that the series does not reach.
+    start = math.ceil(calendar.series.end.max() - calendar.time_of(0, peak))
+    year = start - calendar.starts[0] + typical.years[0]
+    centre, *rest = timing.onward.predicted(year, timing.shared(se), level)
+    found = {
+        "peak_spread": timing.onward.spread(level),
+        "next_peak": (peak + centre, rest[0], peak + rest[1], peak + rest[2]),
+    }
+    drifts = typical.drifts and timing.usual.df > 0
+    return found | ({"drift": timing.usual.slope(level)} if drifts else {})

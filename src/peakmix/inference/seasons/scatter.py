@@ -1,0 +1,115 @@
+"""One figure for each season, scattered about a line: its slope, the spread, and the next one."""
+
+import math
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from scipy import special
+
+from peakmix import policy
+from peakmix.arrays import Bools, Floats
+
+Figures = tuple[float, float, float, float]  # an estimate, its standard error and its limits
+
+_GRID = np.append(0.0, np.geomspace(1e-4, 1e4, 160))
+
+
+@dataclass(frozen=True, eq=False)
+class Scatter:
+    """A meta-regression: each value has its own known noise, and all share an unknown spread."""
+
+    values: Floats  # (season,)
+    noise: Floats  # (season,) variances
+    design: Floats  # (season, coefficient): ones, and perhaps the time
+
+    def __getitem__(self, keep: Bools) -> "Scatter":
+        return Scatter(self.values[keep], self.noise[keep], self.design[keep])
+
+    @property
+    def df(self) -> int:
+        return len(self.values) - int(self.design.shape[1])
+
+    @cached_property
+    def _fits(self) -> tuple[Floats, Floats, Floats, Floats, Floats]:
+        """At each variance of a grid: it, the weights, the line, its covariance, and REML."""
+        least = self.noise.min()
+        usual = np.average(self.values, weights=1 / self.noise)
+        variances = _GRID * (least + np.median((self.values - usual) ** 2))
+        weights = 1 / (self.noise + variances[:, None])
+        covariance = np.linalg.inv((self.design.T * weights[:, None]) @ self.design)
+        line = np.matvec(covariance, (weights * self.values) @ self.design)
+        misfit = np.vecdot(weights, (self.values - line @ self.design.T) ** 2)
+        loglik = (np.log(weights).sum(axis=1) + np.linalg.slogdet(covariance)[1] - misfit) / 2
+        return variances, weights, line, covariance, loglik
+
+    @cached_property
+    def _best(self) -> int:
+        return int(self._fits[-1].argmax())
+
+    @cached_property
+    def _chances(self) -> Floats:
+        """Of each variance, under Jeffreys' prior, which without noise leads to Student's t."""
+        variances, weights, *_, loglik = self._fits
+        prior = np.gradient(variances) * np.linalg.norm(weights, axis=1)
+        chances: Floats = np.exp(loglik - loglik.max()) * prior
+        return chances / float(chances.sum())
+
+    @property
+    def residuals(self) -> Floats:
+        found: Floats = self.values - self.design @ self._fits[2][self._best]
+        return found
+
+    @property
+    def level_se(self) -> float:
+        """Of the line at time 0."""
+        return math.sqrt(self._fits[3][self._best, 0, 0])
+
+    def slope(self, level: float) -> Figures:
+        """Knapp and Hartung's interval, and none narrower than the noise alone would give."""
+        _, weights, line, covariance, _ = self._fits
+        best, slope = self._best, float(line[self._best, 1])
+        if self.df < 1:
+            return slope, math.nan, math.nan, math.nan
+        se = math.sqrt(covariance[best, 1, 1] * (weights[best] @ self.residuals**2) / self.df)
+        least = math.sqrt(covariance[0, 1, 1])
+        tail = (1 + level) / 2
+        reach = float(max(special.stdtrit(self.df, tail) * se, special.ndtri(tail) * least))
+        return slope, max(se, least), slope - reach, slope + reach
+
+    def spread(self, level: float) -> Figures:
+        spreads, chances = np.sqrt(self._fits[0]), self._chances
+        tails = [(1 - level) / 2, (1 + level) / 2]
+        lower, upper = np.interp(tails, chances.cumsum() - chances / 2, spreads).tolist()
+        best = float(spreads[self._best])
+        return best, math.nan, min(lower, best), upper
+
+    def predicted(self, time: float, shared: float, level: float) -> Figures:
+        """The true value at this time. `shared` is the SD of an error that is in every value."""
+        variances, _, line, covariance, _ = self._fits
+        row = np.array([1.0, time])[: self.design.shape[1]]
+        sds = np.sqrt(variances + row @ covariance @ row + shared**2)
+        centre = float(self._chances @ line @ row)
+        reaches = sds[self._best] * np.geomspace(0.01, 300, 120)
+        held = special.ndtr(reaches[:, None] / sds) @ self._chances
+        reach = float(np.interp((1 + level) / 2, held, reaches))
+        return centre, float(sds[self._best]), centre - reach, centre + reach
+
+    def outliers(self) -> Bools:
+        """(season,): by Rosner's rule, which peels off the farthest so that two cannot hide."""
+        count = len(self.values)
+        kept, found = np.ones(count, bool), np.zeros(count, bool)
+        before = self
+        for _ in range(min(count // 3, policy.MOST_UNUSUAL, self.df - 1)):
+            weights = before._fits[1][before._best]
+            farthest = np.flatnonzero(kept)[(before.residuals**2 * weights).argmax()]
+            kept[farthest] = False
+            rest = before = self[kept]
+            variances, weights, line, covariance, _ = (each[rest._best] for each in rest._fits)
+            row = self.design[farthest]
+            sd = math.sqrt(variances + self.noise[farthest] + row @ covariance @ row)
+            df = max(weights.sum() ** 2 / (weights @ weights) - len(row), 1.0)
+            tail = 2 * special.stdtr(df, -abs(self.values[farthest] - row @ line) / sd)
+            if tail * (len(rest.values) + 1) < policy.UNUSUAL:
+                found = ~kept
+        return found

@@ -1,0 +1,89 @@
+"""Each season's own peak, start and end."""
+
+import datetime as dt
+
+import numpy as np
+
+from peakmix import policy
+from peakmix.arrays import TAU, Floats, centred
+from peakmix.data.series import Series
+from peakmix.data.times.sample import season_name
+from peakmix.fitting.seasons import Typical
+from peakmix.inference.intervals import quantile
+from peakmix.inference.outline import outline
+from peakmix.inference.records import Season
+from peakmix.inference.seasons.between import Timing
+
+_NUDGE = 1e-3
+
+
+@np.errstate(all="ignore")
+def season_table(typical: Typical, typical_se: float, level: float, share: float) -> list[Season]:
+    """`typical_se` is that of the typical peak, in radians.
+
+    A season with few cases, or not yet over, is drawn towards the typical one.
+    """
+    calendar, timing, series = typical.calendar, Timing(typical), typical.calendar.series
+    peak, start, length, variance = _own_curves(typical, share)
+    units, effect, borrowed = typical.units, typical.main_timing, np.zeros(len(peak))
+    if units is not None and effect is not None:
+        borrowed = units.shrinkage[:, effect]
+    variance += timing.shared(typical_se) ** 2 + borrowed * np.nan_to_num(typical_se) ** 2
+    # What is borrowed has the heavy tails of the effects, and few seasons to estimate them.
+    tails = min(policy.EFFECT_TAILS, max(calendar.count - 1, 1))
+    reach = quantile(level, 1 / (borrowed**2 / tails + len(peak) / typical.n_weeks))
+    reach *= np.sqrt(variance)
+    reach[~(reach < np.pi)] = np.nan
+    at = calendar.time_of(calendar.starts, peak)
+    begins = at - (peak - start) % TAU / TAU
+    ends = begins + length / TAU
+    forecast = (ends > series.end.max()) & (calendar.starts == calendar.starts[-1])
+    # Of a past season that was watched only in its trough, there is nothing to say.
+    seen = (calendar.middle > begins[:, None]) & (calendar.middle < ends[:, None])
+    for each in (peak, at, begins, ends):
+        each[~forecast & ((calendar.totals == 0) | ~(seen.any(axis=1) | calendar.whole))] = np.nan
+    unit = typical.link.plan.per_radian
+    places = np.array([peak, peak - reach, peak + reach, begins * TAU, ends * TAU]) % TAU * unit
+    dates, first = _dates(series, np.array([at, begins, ends]).T), first_weekday(series)
+    columns = [
+        [season_name(start, calendar.cut, series.cycle) for start in calendar.starts.tolist()],
+        *np.array([calendar.totals, *places, (ends - begins) * TAU * unit]).tolist(),
+        *np.array([calendar.whole & ~forecast, timing.unusual, forecast, timing.odd_time]).tolist(),
+        dates,
+        [() if first is None else tuple(_week_of(day, first) for day in own) for own in dates],
+    ]
+    return [Season(*row) for row in zip(*columns, strict=True)]
+
+
+def _own_curves(typical: Typical, share: float) -> Floats:
+    """(4, season): its peak, its start and its length, and the variance of its peak."""
+    units, count = typical.units, len(typical.years)
+    if units is None:
+        return np.full((4, count), np.nan)
+    steps = _NUDGE * np.vstack([np.zeros(len(typical.linked)), units.design.random.T])
+    linked = (steps[:, None] + units.linked).reshape(-1, steps.shape[1])
+    shape = outline(typical.link.plan, typical.link.states(linked), share, [])
+    own = [each[:count] for each in (shape.peak, shape.season_start, shape.season_length)]
+    slopes = centred(shape.peak[count:].reshape(-1, count) - own[0]).T / _NUDGE
+    return np.array([*own, np.vecdot(slopes, np.matvec(units.covariances, slopes))])
+
+
+def _dates(series: Series, times: Floats) -> list[tuple[dt.date, ...]]:
+    days = series.datetimes(np.nan_to_num(times, nan=series.start[0])).astype("M8[D]")
+    both = zip(days.tolist(), times.sum(axis=1), strict=True)
+    return [() if np.isnan(known) else tuple(own) for own, known in both]
+
+
+def _week_of(day: dt.date, first: int) -> int:
+    """A week is numbered by its fourth day: ISO's rule from a Monday, and MMWR's from a Sunday."""
+    fourth = day + dt.timedelta(3 - (day.weekday() - first) % 7)
+    return (fourth.timetuple().tm_yday + 6) // 7
+
+
+def first_weekday(series: Series) -> int | None:
+    """From Monday, which is 0. None unless the data are weeks of a year."""
+    lengths = series.end - series.start
+    if series.cycle != "year" or round(365 * float(np.median(lengths))) != 7:
+        return None
+    day = series.datetimes(series.start[len(lengths) // 2] + 1e-4).astype("M8[D]").astype(int)
+    return int(day + 3) % 7  # day 0 was a Thursday

@@ -1,0 +1,131 @@
+"""Whether dated cases have a peak that comes back. No model is fitted to say so."""
+
+import math
+from dataclasses import dataclass
+from functools import cache
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import special
+
+from peakmix import policy
+from peakmix.arrays import TAU, Floats
+from peakmix.data.series import Series
+from peakmix.fitting.seasons import Calendar, from_the_start
+from peakmix.inference.records import Test, Verdict
+
+Waves = NDArray[np.complex128]
+
+_ORDERS = np.arange(1, policy.HARMONICS + 1)
+_MOST_TURNED = 60  # more cycles than this are turned in runs
+_TURNS = 4000  # a p-value near the threshold is then right to a tenth of itself
+
+
+@dataclass(frozen=True, eq=False)
+class Departures:
+    """The first harmonics of each cycle's departure from its level, for the cycles with cases."""
+
+    waves: Waves  # (cycle, order) sums over its cases
+    totals: Floats  # (cycle,)
+    watched: Floats  # (cycle,)
+    noise: float  # the dispersion from one span to the next
+    noise_df: float
+    cycles: int
+    all_round: bool  # every part of the cycle was watched
+
+
+def verdict_of(series: Series) -> Verdict:
+    found = departures(series)
+    together = _beyond_noise(found, found.waves.sum(axis=0)[None], found.totals.sum(keepdims=True))
+    uneven = min(together, _beyond_noise(found, found.waves, found.totals)) < policy.PLAINLY_UNEVEN
+    if found.cycles < 2:
+        peaked = uneven
+    else:
+        peaked = together < policy.UNEVEN and recurrence(found).p_value < policy.RECURS
+    if peaked or uneven:
+        return "peaked" if peaked else "uneven"
+    return "even" if found.all_round and _most_ratio(found) < policy.EVEN_RATIO else "unclear"
+
+
+def departures(series: Series) -> Departures:
+    """Several years are cut at New Year, where a change in reporting would step the level.
+
+    A cycle departs only as far as it does both from a sloping level and from a flat one.
+    """
+    calendar = from_the_start(series)
+    cycles = calendar.count
+    if cycles >= policy.LEAST_SEASONS:
+        calendar = Calendar(series, 0.0)
+    used = calendar.totals > 0
+    cases, totals = calendar.cases[used], calendar.totals[used]
+    sloping, flat = calendar.level[used], calendar.amount[used]
+    turns = np.exp(1j * TAU * (calendar.middle[used, :, None] % 1) * _ORDERS)
+    turns[..., max((calendar.n_arcs - 1) // 2, 1) :] = 0.0  # quarters cannot show the higher ones
+    first, second = (
+        np.vecmat(cases - each * (totals / each.sum(axis=1))[:, None], turns)
+        for each in (sloping, flat)
+    )
+    waves = np.where((_power(first) < _power(second))[:, None], first, second)
+    noise, df = _noise(cases, sloping)
+    all_round = calendar.ever_watched > policy.WHOLE_SEASON
+    return Departures(waves, totals, calendar.watched[used], noise, df, cycles, all_round)
+
+
+def recurrence(found: Departures) -> Test:
+    """Do the cycles lean one way more than they would if each were turned at random?
+
+    Each is scaled to about the same length, so that one great outbreak is one vote.
+    """
+    share = found.watched / found.totals
+    leans = found.waves * share[:, None]
+    power, chance = _power(leans), (1 / _ORDERS).sum() * found.watched * share
+    leans /= np.sqrt(power + np.median(power) + chance)[:, None]
+    firsts = np.unique(np.arange(_MOST_TURNED) * len(leans) // _MOST_TURNED)
+    leans = np.add.reduceat(leans, firsts)
+    statistic = float(_power(leans.sum(axis=0)))
+    turned = _power(np.matvec(_random_turns()[:, :, : len(leans)], leans.T).T)
+    p_value = (1 + int((turned >= statistic * (1 - 1e-9)).sum())) / (1 + _TURNS)
+    note = f"Each of {len(found.totals):,} cycles was turned at random, {_TURNS:,} times."
+    return Test("a steady peak", statistic, math.nan, p_value, (note,))
+
+
+@cache
+def _random_turns() -> Waves:
+    """(order, replicate, cycle). They are always the same, so that a verdict needs no seed."""
+    turns = np.exp(1j * TAU * np.random.default_rng(0).random((_TURNS, _MOST_TURNED)))
+    return np.cumprod(np.broadcast_to(turns, (len(_ORDERS), *turns.shape)), axis=0)
+
+
+def _power(waves: Waves) -> Floats:
+    """Over the last axis. Most peaks show most in the first harmonic, which counts the most."""
+    found: Floats = abs(waves) ** 2 @ (1 / _ORDERS)
+    return found
+
+
+def _noise(cases: Floats, level: Floats) -> tuple[float, float]:
+    """From the median departure of a span from its neighbours, which a peak hardly moves."""
+    threes = np.lib.stride_tricks.sliding_window_view(
+        np.pad([cases, level], [(0, 0)] * 2 + [(0, 2)]), 3, axis=2
+    )
+    seen, shares = threes[:, threes[1].all(axis=2) & threes[0].any(axis=2)]
+    if len(seen) < policy.LEAST_FOR_NOISE:
+        return 1.0, math.inf
+    bend, rate = np.array([1.0, -2.0, 1.0]), seen.sum(axis=1) / shares.sum(axis=1)
+    squares = (seen / shares @ bend) ** 2 / (rate * (1 / shares @ bend**2))
+    noise = float(np.median(squares) / special.chdtri(1, 0.5))
+    return (noise, len(seen) / 2) if noise > 1 else (1.0, math.inf)
+
+
+def _beyond_noise(found: Departures, waves: Waves, totals: Floats) -> float:
+    """The p-value that these sums are noise."""
+    df = 2 * waves.size
+    ratio = 2 * (abs(waves) ** 2 / totals[:, None]).sum() / (found.noise * df)
+    return float(special.fdtrc(df, min(found.noise_df, 1e9), ratio))
+
+
+def _most_ratio(found: Departures) -> float:
+    """The greatest peak ÷ trough that the harmonics allow, one-sided at 95%."""
+    n, places = found.totals.sum(), np.arange(72)[:, None] * (TAU / 72)
+    curve = 1 + 2 * (np.exp(-1j * places * _ORDERS) @ found.waves.sum(axis=0)).real / n
+    margin = special.ndtri(0.95) * math.sqrt(len(_ORDERS) * found.noise / n)
+    return float((curve.max() + margin) / max(curve.min() - margin, 1e-9))

@@ -1,0 +1,59 @@
+"""Dated groups are compared within their seasons."""
+
+import json
+
+import numpy as np
+import polars as pl
+import pytest
+from pytest import approx
+from scipy import special, stats
+from typer.testing import CliRunner
+
+import peakmix as pm
+from benchmarks.seasons import ONE_PEAK, Design, days_of, simulated
+from peakmix.cli.commands import app
+
+DESIGN = Design(cases=6000, drift=4.0)
+SHARE = special.expit(days_of(10)[1] - 6)
+
+
+def group(later, share, phase=0.1):
+    """Every group has the same seasons."""
+    return simulated(DESIGN, np.random.default_rng(5), phase, later, share)[0]
+
+
+def moved(contrast):
+    return contrast.table().filter(term="peak").row(0, named=True)
+
+
+@pytest.mark.parametrize("phase", [0.0, 0.5])
+@pytest.mark.parametrize("later", [0.0, -6.0])
+def test_a_growing_share_is_no_shift(later, phase):
+    both = group(0.0, 1 - SHARE, phase), group(later, SHARE, phase)
+    row = moved(pm.contrast(*both, ONE_PEAK))
+    assert row["lower"] < later < row["upper"] < row["lower"] + 7
+    assert moved(pm.contrast(*both, ONE_PEAK, seasons="pooled"))["estimate"] > later + 10
+
+
+def test_three_groups_get_one_test_and_then_their_pairs():
+    groups = {"a": group(0.0, 0.5), "b": group(0.5, 0.3), "c": group(10.0, 0.2)}
+    found = pm.contrast(groups, model=ONE_PEAK)
+    table = found.table().filter(term="peak")
+    assert table.select("first", "second").rows() == [("a", "b"), ("a", "c"), ("b", "c")]
+    assert table["estimate"].to_list() == approx([0.5, 10, 9.5], abs=1.5)
+    alone = [pm.contrast(groups[a], groups[b], ONE_PEAK).test() for a, b in ("ab", "ac", "bc")]
+    assert alone[0].p_value == approx(2 * stats.t.sf(abs(alone[0].statistic), alone[0].df))
+    assert found.test().p_value == approx(3 * min(each.p_value for each in alone), rel=1e-6, abs=0)
+    assert "The peak differs among the 3 groups (p < 0.001)" in str(found)
+
+
+def test_the_command_takes_three_groups():
+    series = {name: group(later, 0.3).series for name, later in (("a", 0), ("b", 5), ("c", 9))}
+    weeks = np.datetime64("2001-01-01") + 7 * np.arange(len(series["a"].cases))
+    tables = [{"week": weeks, "age": name, "cases": each.cases} for name, each in series.items()]
+    pl.concat(map(pl.DataFrame, tables)).write_csv("ages.csv")
+    words = "contrast ages.csv --by age --json --plot p.png --report r.html --output t.csv"
+    found = json.loads(CliRunner().invoke(app, words.split(), catch_exceptions=False).stdout)
+    assert [each["names"] for each in found["pairs"]] == [["a", "b"], ["a", "c"], ["b", "c"]]
+    assert "within each of the" in found["pairs"][0]["notes"][0]
+    assert pl.read_csv("t.csv").filter(term="peak")["estimate"][1] == approx(9, abs=1.5)

@@ -1,0 +1,202 @@
+"""Several years of dated data give the typical season."""
+
+import datetime as dt
+import json
+
+import numpy as np
+import pytest
+from pytest import approx
+from scipy import stats
+
+import peakmix as pm
+from benchmarks.seasons import (
+    DESIGNS,
+    ONE_PEAK,
+    Design,
+    apart,
+    days_of,
+    holds,
+    one_series,
+    sample_of,
+    simulated,
+    terms_of,
+)
+
+DAYS, YEARS = days_of(8)
+
+
+def winters(peaks, sizes=1.0, seed=0, kappa=8.0, last=None, cases=4000.0):
+    """Weekly counts whose seasons peak on these days, from the winter of 2001."""
+    own = np.floor(YEARS + 0.4).astype(int)
+    peaks, sizes = (np.broadcast_to(each, 9)[own] for each in (peaks, sizes))
+    curve = stats.vonmises.pdf(2 * np.pi * (YEARS - peaks / 365), kappa) * 2 * np.pi
+    keep = slice(None) if last is None else np.datetime64(last) > DAYS
+    rates = cases / 365 * sizes * (0.9 * curve + 0.1)
+    return sample_of(np.random.default_rng(seed), DAYS[keep], rates[keep])
+
+
+PEAKS = np.array([40, 52, 31, 47, 60, 38, 44, 55, 36.0])
+
+
+def test_each_season_has_its_own_peak_and_dates():
+    table = pm.fit(winters(PEAKS), ONE_PEAK).seasons()
+    assert table["season"][:2].to_list() == ["2000/01", "2001/02"]
+    assert table["peak"][:8].to_numpy() == approx(PEAKS[:8], abs=2)
+    assert table["complete"].to_list() == [False, *[True] * 7, False]
+    assert table["forecast"].to_list() == [*[False] * 8, True]
+    assert table["n"].sum() == winters(PEAKS).n
+    row = table.row(2, named=True)
+    assert abs(row["peak_date"] - dt.date(2003, 2, 1)).days <= 2
+    assert row["start_date"] < row["peak_date"] < row["end_date"]
+    assert (row["end_date"] - row["start_date"]).days == approx(row["season_length"], abs=1)
+    for part in ("peak", "start", "end"):
+        weeks = [day.isocalendar().week for day in table[f"{part}_date"]]
+        assert table[f"{part}_week"].to_list() == weeks
+
+
+def test_with_many_cases_the_spread_and_the_drift_are_those_of_a_regression():
+    data = winters(PEAKS + 3 * np.arange(9), cases=1e6, last="2008-08-01")
+    terms = terms_of(pm.fit(data, ONE_PEAK))
+    years, peaks = np.arange(8), (PEAKS + 3 * np.arange(9))[:8]
+    line, t = stats.linregress(years, peaks), stats.t.ppf(0.975, 6)
+    sd = np.std(peaks - line.intercept - line.slope * years, ddof=2)
+    assert terms["peak_spread"]["estimate"] == approx(sd, rel=0.04)
+    drift, coming = terms["drift"], terms["next_peak"]
+    assert [drift["lower"], drift["upper"]] == approx(
+        line.slope + t * line.stderr * np.array([-1, 1]), abs=0.1
+    )
+    reach = t * np.sqrt(sd**2 * (1 + 1 / 8) + (4.5 * line.stderr) ** 2)
+    assert [coming["lower"], coming["upper"]] == approx(
+        line.intercept + 8 * line.slope + reach * np.array([-1, 1]), abs=2
+    )
+
+
+@pytest.mark.parametrize("model", [None, ONE_PEAK])
+def test_a_pandemic_is_named_and_does_not_decide_the_answer(model):
+    odd = np.arange(9) == 4
+    data = winters(np.where(odd, -55, PEAKS), np.where(odd, 30, 1))
+    fit = pm.fit(data, model)
+    assert (fit.verdict, len(fit.peaks)) == ("peaked", 1)
+    assert fit.peaks[0].at == approx(PEAKS[~odd].mean(), abs=6)
+    assert fit.seasons()["unusual"].to_list() == odd.tolist()
+    assert "2004/05 was unusual: it peaked on 6 Nov" in fit.headline.replace("7 Nov", "6 Nov")
+    assert terms_of(fit)["growth"]["estimate"] == approx(1, abs=0.02)
+    assert pm.fit(data, ONE_PEAK, seasons="pooled").components[0].mu == approx(310, abs=3)
+
+
+def test_seasons_with_no_cases_have_no_peak_and_do_no_harm():
+    fit = pm.fit(winters(PEAKS, [1, 1, 0, 0, 0, 1, 1, 1, 1]), ONE_PEAK)
+    assert fit.peaks[0].at == approx(46, abs=6)
+    assert fit.seasons().select("season", "n", "peak").row(3) == ("2003/04", 0, None)
+
+
+def test_a_season_in_progress_is_a_forecast():
+    fit = pm.fit(winters(PEAKS, last="2008-01-28"))
+    last = fit.seasons().row(-1, named=True)
+    assert (last["season"], last["forecast"], last["complete"]) == ("2007/08", True, False)
+    assert holds(last, 55)
+    assert 4 < last["upper"] - last["lower"] < 45
+    assert "2007/08 is in progress, and its peak is a forecast" in fit.headline
+
+
+def test_one_season_cut_short_is_called_an_extrapolation():
+    season = winters(PEAKS, last="2008-01-28").seasons()["2007/08"]
+    assert "extrapolation" in pm.fit(season, "vonmises").headline
+
+
+@pytest.mark.parametrize("years", [2, 8])
+def test_growth_does_not_move_the_peak(years):
+    days, t = days_of(years)
+    rates = 300 * 1.5**t * np.exp(0.2 * np.cos(2 * np.pi * (t - 90 / 365)))
+    data = sample_of(np.random.default_rng(0), days, rates)
+    terms = terms_of(pm.fit(data, "vonmises"))
+    assert terms["peak"]["estimate"] == approx(90, abs=2)
+    assert terms["growth"]["estimate"] == approx(1.5, abs=0.02)
+    assert terms["peak_to_trough"]["estimate"] == approx(np.exp(0.4), abs=0.03)
+    assert pm.fit(data, "vonmises", seasons="pooled").components[0].kappa < 0.1
+
+
+def test_the_peak_of_a_skewed_season_is_its_mode():
+    data, mode, _ = simulated(Design(cases=2e4, skew=4.0), np.random.default_rng(3))
+    terms = terms_of(pm.fit(data))
+    assert holds(terms["peak"], mode)
+    assert apart(terms["mean"]["estimate"], terms["peak"]["estimate"]) > 10
+
+
+def test_two_peaks_are_both_given():
+    data, first, _ = simulated(DESIGNS["10, with two peaks"], np.random.default_rng(1))
+    fit = pm.fit(data)
+    assert [apart(each.at, first) for each in fit.peaks] == approx([0, 152], abs=9)
+    assert sum(each.share for each in fit.peaks) == approx(1)
+    assert all(4 < (each.upper - each.lower) % 365 < 30 for each in fit.peaks)
+    assert "has 2 peaks" in fit.headline
+
+
+def test_intervals_cover():
+    found = np.array([one_series(Design(6), True, [7, seed]) for seed in range(60)])
+    assert found[:, [1, 3, 4]].mean(axis=0) == approx([0.95] * 3, abs=0.08)
+    assert np.median(found[:, 2]) < 1.3 * stats.t.ppf(0.975, 4) * 10 / np.sqrt(6)
+
+
+def test_later_years_and_a_unit_of_exposure_change_nothing():
+    months = np.datetime64("1981-01") + np.arange(72)
+    cases = np.random.default_rng(2).poisson(np.tile([90, 140, 70, 30, 20, 20] + [15] * 6, 6))
+    a, b = (
+        terms_of(pm.fit(pm.times(months + later, cases, exposure=np.full(72, each)), ONE_PEAK))
+        for later, each in ((0, 1.0), (12 * 28, 1e5))
+    )
+    for term, row in a.items():
+        assert [b[term][k] for k in ("estimate", "lower")] == approx(
+            [row["estimate"], row["lower"]], rel=1e-3, abs=1e-3
+        )
+
+
+@pytest.mark.parametrize(
+    "model",
+    [
+        "uniform",
+        "vonmises(mu=45) + uniform",
+        "vonmises(kappa=8, weight=0.9) + uniform",
+        "vonmises(mu=45, kappa=8) + uniform",
+        "2*vonmises(kappa=k)",
+        "vonmises(mu=m) + vonmises(mu=m, around=opposite)",
+        "wrappednormal + uniform",
+        "wrappedcauchy",
+        "katojones",
+        "wsn + uniform",
+    ],
+)
+def test_any_model_fits_saves_and_loads(model):
+    fit = pm.fit(winters(PEAKS), model)
+    saved = json.loads(json.dumps(fit.to_dict(), allow_nan=False))
+    assert saved["headline"] == fit.headline
+    assert (saved["verdict"], len(saved["seasons"])) == ("peaked", 9)
+    assert [each["at"] for each in saved["peaks"]] == approx([45] * (model != "uniform"), abs=9)
+    assert pm.load(saved).pdf([10, 45]) == approx(fit.pdf([10, 45]))
+
+
+def test_groups_are_fitted_as_they_would_be_alone():
+    groups = {"a": winters(PEAKS), "b": winters(PEAKS + 30, last="2002-09-01"), "c": pm.counts([1])}
+    fits = pm.fit_each(groups, ONE_PEAK)
+    assert fits["c"].status == "refused"
+    for name, item in zip("ab", fits.to_list(), strict=False):
+        assert item["headline"] == pm.fit(groups[name], ONE_PEAK).headline
+
+
+def test_the_series_plot_draws_each_season_its_own_curve():
+    sizes = np.array([1, 1, 5, 1, 1, 1, 1, 1, 1])
+    (line,) = pm.fit(winters(PEAKS, sizes), ONE_PEAK).plot("series", path="series.png").lines
+    top = line.get_xdata()[np.argmax(line.get_ydata())]
+    assert abs(top - np.datetime64("2003-02-01")) < np.timedelta64(7, "D")
+
+
+def test_tests_judge_by_seasons():
+    fit = pm.fit(winters(PEAKS), ONE_PEAK)
+    assert fit.test_peak().p_value < 0.001
+    assert fit.test_against("vonmises").p_value < 0.01
+    assert fit.test_one_more().p_value > 0.05
+
+
+def test_an_unknown_way_with_seasons_is_refused():
+    with pytest.raises(pm.InputError, match='"auto" or "pooled"'):
+        pm.fit(winters(PEAKS), seasons="each")

@@ -1,0 +1,78 @@
+"""A season is found where there is one, and never made of something else."""
+
+import numpy as np
+import pytest
+from pytest import approx
+
+import peakmix as pm
+from benchmarks.seasons import NO_SEASON, days_of, is_peaked, sample_of, terms_of
+
+
+def weekly(years, rate):
+    days, t = days_of(years)
+    return sample_of(np.random.default_rng(0), days, rate(t))
+
+
+def bump(t, at):
+    return 200 * np.exp(-0.5 * ((t - at) / 0.04) ** 2)
+
+
+@pytest.mark.parametrize(
+    ("years", "rate", "verdict", "words"),
+    [
+        (8, lambda t: 30 * 1.2**t, "even", "spread evenly"),
+        (8, lambda t: 30 * 1.2 ** np.floor(t), "even", "level rises"),
+        (4, lambda t: 0.02 + 0 * t, "unclear", "neither show a peak nor rule one out"),
+        (3, lambda t: 3 + bump(t, 0.2) + bump(t, 1.8) + bump(t, 2.5), "uneven", "peaked on"),
+        (4, lambda t: 3 + bump(t % 1, 0.4), "peaked", "typical season peaks"),
+        (1, lambda t: 3 + bump(t, 0.4), "peaked", "Peak 2"),
+    ],
+)
+def test_verdicts(years, rate, verdict, words):
+    fit = pm.fit(weekly(years, rate))
+    assert (fit.verdict, len(fit.peaks)) == (verdict, verdict == "peaked")
+    assert words in fit.headline
+    assert (terms_of(fit)["peak"]["estimate"] is not None) == (verdict in ("peaked", "uneven"))
+
+
+@pytest.mark.parametrize("kind", NO_SEASON)
+def test_no_season_is_seldom_peaked(kind):
+    assert sum(is_peaked(kind, 5, [3, seed]) for seed in range(25)) <= 3
+
+
+def test_a_named_peak_is_not_claimed_in_even_data():
+    fit = pm.fit(weekly(6, lambda t: 30 + 0 * t), "vonmises + uniform")
+    assert (fit.verdict, fit.peaks) == ("even", [])
+    assert fit.headline.startswith("No peak")
+
+
+def surveys(hours, rng):
+    """Two surveys of two months, five months apart."""
+    days = rng.choice([*range(60), *range(210, 270)], len(hours))
+    return np.datetime64("2020-01-01") + (86_400 * days + 3_600 * (hours % 24)).astype("m8[s]")
+
+
+def test_a_gap_between_surveys_says_nothing_of_the_hour():
+    rng = np.random.default_rng(0)
+    hours = np.append(rng.normal(20, 1.5, 120), rng.uniform(0, 24, 120))
+    fit = pm.fit(pm.times(surveys(hours, rng), cycle="day"))
+    assert fit.verdict == "peaked"
+    assert [each.at for each in fit.peaks] == approx([20], abs=0.6)
+
+
+def test_bursts_count_as_the_days_that_they_fall_on():
+    rng = np.random.default_rng(0)
+    visits = surveys(rng.normal(20, 2, 80), rng)
+    photos = (visits[:, None] + np.arange(15).astype("m8[s]")).ravel()
+    once, often = (pm.fit(pm.times(each, cycle="day")) for each in (visits, photos))
+    assert len(often.peaks) == 1
+    assert terms_of(often)["peak"]["se"] == approx(terms_of(once)["peak"]["se"], rel=0.3)
+    at_random = surveys(rng.uniform(0, 24, 80), rng)
+    photos = (at_random[:, None] + np.arange(15).astype("m8[s]")).ravel()
+    assert pm.fit(pm.times(photos, cycle="day")).verdict != "peaked"
+
+
+def test_an_epidemic_makes_no_day_of_the_week_the_busiest():
+    days = np.datetime64("2020-03-02") + np.arange(56)
+    cases = np.random.default_rng(0).poisson(200 * 1.08 ** np.arange(56))
+    assert pm.fit(pm.times(days, cases, cycle="week", cumulative=False)).verdict == "even"
