@@ -77,7 +77,7 @@ SEASONS = partial(calibration.series, drift=0.0)
 def test_chi_squared_is_even_under_the_truth_and_rejects_a_wrong_model(sample, right, wrong):
     samples = [sample([2, index]) for index in range(20)]
     true, false = (
-        np.array([pm.fit(each, model).goodness_of_fit().p_value for each in some])
+        np.array([pm.fit(x, model, seasons="pooled").goodness_of_fit().p_value for x in some])
         for model, some in ((right, samples), (wrong, samples[:5]))
     )
     assert (true <= 0.05).sum() <= 4

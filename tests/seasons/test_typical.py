@@ -197,6 +197,16 @@ def test_tests_judge_by_seasons():
     assert fit.test_one_more().p_value > 0.05
 
 
+def test_chi_squared_passes_the_true_shape_and_rejects_a_wrong_one():
+    samples = [simulated(Design(5), np.random.default_rng(seed))[0] for seed in range(12)]
+    true, false = (
+        sum(pm.fit(each, model).goodness_of_fit().p_value <= 0.05 for each in samples)
+        for model in (ONE_PEAK, "vonmises")
+    )
+    assert true <= 2
+    assert false >= 10
+
+
 def test_an_unknown_way_with_seasons_is_refused():
     with pytest.raises(pm.InputError, match='"auto" or "pooled"'):
         pm.fit(winters(PEAKS), seasons="each")
