@@ -1,19 +1,18 @@
 """The public calls."""
 
-from collections.abc import Hashable, Iterable, Iterator, Mapping
+from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import Executor
-from dataclasses import replace
 from typing import TYPE_CHECKING, Any, Literal, TypeVar
 
 from numpy.typing import NDArray
 
 from peakmix.arrays import TAU
-from peakmix.core import Mixture, rows_of
+from peakmix.core import Coefficients, Mixture
 from peakmix.data.angles import Scale
 from peakmix.data.axis import Axis
 from peakmix.data.sample import Groups, Sample
 from peakmix.errors import InputError
-from peakmix.fitting import Fitted, fit_prepared, labelled_rows, prepare, solve
+from peakmix.fitting import Prepared, Start, check_formulas, fit_prepared, label_matrix, prepare
 from peakmix.inference.contrast import check_comparable
 from peakmix.inference.intervals import Request
 from peakmix.inference.ranking import rank_each
@@ -27,10 +26,11 @@ from peakmix.limits import (
     check_whole,
 )
 from peakmix.model.components import Model
+from peakmix.model.formulas import Formula, as_formulas
 from peakmix.model.strings import ModelLike, as_model, as_models
 from peakmix.results.comparison import Comparison
 from peakmix.results.contrast import Contrast
-from peakmix.results.fit import Fit
+from peakmix.results.fit import Fit, formula_keywords
 from peakmix.results.groups import Comparisons, Fits, Refused
 from peakmix.results.predictions import Predictions, draw
 
@@ -39,6 +39,7 @@ if TYPE_CHECKING:
 
 Method = Literal["auto", "em"]
 Samples = Mapping[Any, Sample | InputError]
+Formulas = str | Iterable[str] | None
 Found = TypeVar("Found")
 
 
@@ -46,6 +47,8 @@ def fit(
     data: Sample,
     model: ModelLike | Predictions | None = None,
     *,
+    formula: Formulas = None,
+    shared: Formulas = None,
     method: Method = "auto",
     start: ModelLike | Predictions | None = None,
     seed: int = 0,
@@ -54,6 +57,8 @@ def fit(
 ) -> Fit:
     """Fit a model by maximum likelihood. With no model, take the best that `compare` finds.
 
+    `formula` lets parameters depend on the sample's covariates, as in "rate + weight ~ age + sex".
+    Each component has its own slopes, and with `shared` they have one set. Either may be a list.
     `method="em"` is the papers' plain EM. `start` is a model with values, or an earlier fit, to
     try beside the usual starts; an earlier fit given as the `model` is its own start. With `labels`
     (each row's component, by name or by number from 0), the result is the complete-data estimate.
@@ -69,21 +74,24 @@ def fit(
     if model is None:
         if start is not None or labels is not None:
             raise InputError("A start or labels need a model. Give one.")
-        return compare(data, method=method, seed=seed, seasons=seasons).best
-    whole, starts = _model_and_starts(model, start)
-    if labels is None:
-        (fitted,) = fit_prepared(whole, [prepare(data, seasons, method)], method, starts)
-        if isinstance(fitted, InputError):
-            raise fitted
-        return Fit(fitted, seed)
-    solution = solve(whole, data.axis, labelled_rows(data, labels, whole), "labels")
-    return Fit(Fitted(data, replace(solution, rows=rows_of(data.cells))), seed)
+        options: dict[str, Any] = {"method": method, "seed": seed, "seasons": seasons}
+        return compare(data, formula=formula, shared=shared, **options).best
+    whole, formulas, starts = _asked(model, formula, shared, start)
+    known = None if labels is None else label_matrix(data, labels, whole)
+    way: Any = method if known is None else "labels"
+    check_formulas(whole, prepared := prepare(data, seasons, way, formulas, known))
+    (fitted,) = fit_prepared(whole, [prepared], way, starts)
+    if isinstance(fitted, InputError):
+        raise fitted
+    return Fit(fitted, seed)
 
 
 def fit_each(
     groups: Samples,
     model: ModelLike | Predictions | None = None,
     *,
+    formula: Formulas = None,
+    shared: Formulas = None,
     method: Method = "auto",
     start: ModelLike | Predictions | None = None,
     seed: int = 0,
@@ -101,25 +109,22 @@ def fit_each(
     8.0
     """
     if model is None:
-        return compare_each(
-            groups,
-            criterion=criterion,
-            method=method,
-            seed=seed,
-            seasons=seasons,
-            executor=executor,
-        ).best
-    samples = _samples(groups, method, seed)
-    whole, starts = _model_and_starts(model, start)
-    prepared = [prepare(each, seasons, method) for each in samples.values()]
-    solved = fit_prepared(whole, prepared, method, starts, executor)
+        if start is not None:
+            raise InputError("A start needs a model. Give one.")
+        options: dict[str, Any] = {"criterion": criterion, "method": method, "seed": seed}
+        options |= {"formula": formula, "shared": shared, "seasons": seasons}
+        return compare_each(groups, executor=executor, **options).best
+    whole, formulas, starts = _asked(model, formula, shared, start)
+    prepared = _prepared(groups, method, seed, seasons, formulas, whole)
+    solved = fit_prepared(whole, _usable(prepared), method, starts, executor)
     results: dict[Hashable, Fit | Refused] = {
         key: Refused(str(whole), (str(found),))
         if isinstance(found, InputError)
         else Fit(found, seed)
-        for key, found in _by_key(groups, samples, solved)
+        for key, found in _by_key(prepared, solved)
     }
-    call = f"fit_each(groups, {str(whole)!r}, method={method!r}, seasons={seasons!r})"
+    call = f"fit_each(groups, {str(whole)!r}, method={method!r}, seasons={seasons!r}"
+    call += f"{formula_keywords(formulas)})"
     return Fits(results, _names(groups), call)
 
 
@@ -127,6 +132,8 @@ def compare(
     data: Sample,
     models: ModelLike | Iterable[ModelLike] | Mapping[str, ModelLike] | None = None,
     *,
+    formula: Formulas = None,
+    shared: Formulas = None,
     criterion: str = "bic",
     method: Method = "auto",
     seed: int = 0,
@@ -144,7 +151,8 @@ def compare(
     """
     _check(data, method, seed)
     named = None if models is None else as_models(models)
-    (ranking,) = rank_each([prepare(data, seasons, method)], named, criterion, method)
+    prepared = prepare(data, seasons, method, as_formulas(formula, shared))
+    (ranking,) = rank_each([prepared], named, criterion, method)
     if isinstance(ranking, InputError):
         raise ranking
     return Comparison(ranking, seed)
@@ -154,6 +162,8 @@ def compare_each(
     groups: Samples,
     models: ModelLike | Iterable[ModelLike] | Mapping[str, ModelLike] | None = None,
     *,
+    formula: Formulas = None,
+    shared: Formulas = None,
     criterion: str = "bic",
     method: Method = "auto",
     seed: int = 0,
@@ -166,20 +176,20 @@ def compare_each(
     >>> pm.compare_each({"a": pm.counts([0, 1, 1, 2, 3])})["a"].best.model
     poisson
     """
-    samples, named = _samples(groups, method, seed), None if models is None else as_models(models)
-    prepared = [prepare(each, seasons, method) for each in samples.values()]
-    ranked = rank_each(prepared, named, criterion, method, executor)
+    named, formulas = None if models is None else as_models(models), as_formulas(formula, shared)
+    prepared = _prepared(groups, method, seed, seasons, formulas)
+    ranked = rank_each(_usable(prepared), named, criterion, method, executor)
     results: dict[Hashable, Comparison | Refused] = {
         key: Refused(None, (str(found),))
         if isinstance(found, InputError)
         else Comparison(found, seed)
-        for key, found in _by_key(groups, samples, ranked)
+        for key, found in _by_key(prepared, ranked)
     }
     return Comparisons(
         results,
         _names(groups),
         f"compare_each(groups, {named and list(named)!r}, criterion={criterion!r}, "
-        f"seasons={seasons!r})",
+        f"seasons={seasons!r}{formula_keywords(formulas)})",
     )
 
 
@@ -210,6 +220,8 @@ def contrast(
         raise InputError(f"A contrast has 2 to {MAX_CONTRASTED} groups, not {len(groups):,}.")
     given: list[Any] = [each for _, each in groups]
     fits = [each if isinstance(each, Fit) else fit(each, model, seasons=seasons) for each in given]
+    if any(each._regressed for each in fits):
+        raise InputError("A contrast is of fits with no covariates. Put the group in the formula.")
     for each in fits[1:]:
         check_comparable(fits[0].data.axis, each.data.axis)
     labels = [", ".join(map(str, key)) if isinstance(key, tuple) else str(key) for key, _ in groups]
@@ -273,7 +285,7 @@ def _mixture(model: ModelLike | Predictions, unit: str | None, period: float | N
     if isinstance(model, Predictions):
         if not in_radians:
             raise InputError("A fit has its own unit. Leave out the unit and the period.")
-        return model._mixture
+        return model._one_mixture()
     whole = as_model(model)
     if not whole.circular:
         if not in_radians:
@@ -290,19 +302,28 @@ def _mixture(model: ModelLike | Predictions, unit: str | None, period: float | N
     return Mixture(whole, Axis("angles", scale.unit, scale.period))
 
 
-def _model_and_starts(
-    model: ModelLike | Predictions, start: ModelLike | Predictions | None
-) -> tuple[Model, list[Model]]:
-    given = [
-        each
-        for each in (start, model if isinstance(model, Predictions) else None)
-        if each is not None
-    ]
-    starts = [
-        Model(each.components) if isinstance(each, Predictions) else as_model(each)
-        for each in given
-    ]
-    return model.model if isinstance(model, Predictions) else as_model(model), starts
+def _asked(
+    model: ModelLike | Predictions,
+    formula: Formulas,
+    shared: Formulas,
+    start: ModelLike | Predictions | None,
+) -> tuple[Model, tuple[Formula, ...], list[Start]]:
+    """An earlier fit given as the model brings its formulas, unless there are others."""
+    formulas, starts = as_formulas(formula, shared), [] if start is None else [_start(start)]
+    if not isinstance(model, Predictions):
+        return as_model(model), formulas, starts
+    own = () if model._regressed is None else model._regressed.regression.formulas
+    return model.model, formulas or own, [*starts, _start(model)]
+
+
+def _start(given: ModelLike | Predictions) -> Start:
+    if not isinstance(given, Predictions):
+        return Start(as_model(given))
+    if given._regressed is None:
+        return Start(Model(given.components))
+    return Start(
+        Model(given.components), Coefficients(given._regressed.plan).slopes(given._regressed.state)
+    )
 
 
 def _check_method(method: object) -> None:
@@ -322,22 +343,45 @@ def _check(data: object, method: object, seed: object) -> None:
     check_seed(seed)
 
 
-def _samples(groups: Samples, method: object, seed: object) -> dict[Hashable, Sample]:
+def _prepared(
+    groups: Samples,
+    method: Method,
+    seed: int,
+    seasons: str,
+    formulas: Sequence[Formula],
+    model: Model | None = None,
+) -> dict[Hashable, Prepared | InputError]:
+    """A group whose covariates do not suit the formulas gets its refusal."""
     if not isinstance(groups, Mapping) or not 0 < len(groups) <= MAX_GROUPS:
         raise InputError(f"Give a mapping from 1 to {MAX_GROUPS:,} keys to their samples.")
-    samples = {key: each for key, each in groups.items() if not isinstance(each, InputError)}
-    for each in samples.values():
+    found: dict[Hashable, Prepared | InputError] = {}
+    for key, each in groups.items():
+        if isinstance(each, InputError):
+            found[key] = each
+            continue
         _check(each, method, seed)
-    return samples
+        try:
+            found[key] = prepared = prepare(each, seasons, method, formulas)
+            if model is not None:
+                check_formulas(model, prepared)
+        except InputError as refusal:
+            if not formulas:
+                raise
+            found[key] = refusal
+    return found
+
+
+def _usable(groups: Mapping[Hashable, Prepared | InputError]) -> list[Prepared]:
+    return [each for each in groups.values() if isinstance(each, Prepared)]
 
 
 def _by_key(
-    groups: Samples, samples: Samples, found: Iterable[Found]
+    groups: Mapping[Hashable, Prepared | InputError], found: Iterable[Found]
 ) -> Iterator[tuple[Any, Found | InputError]]:
-    """What was `found` for each of the `samples`, among the groups that gave none."""
-    fitted = dict(zip(samples, found, strict=True))
+    """What was `found` for each usable group, among the refusals of the rest."""
+    results = iter(found)
     for key, given in groups.items():
-        yield key, given if isinstance(given, InputError) else fitted[key]
+        yield key, given if isinstance(given, InputError) else next(results)
 
 
 def _names(groups: Samples) -> tuple[str, ...] | None:

@@ -38,6 +38,12 @@ SCATTERED_STARTS = 60  # added where spikes have hidden the regular maxima
 SHIFT_BEAM = 3  # the sets of shifts whose neighbours are tried
 SHIFT_MARGIN = 2.0  # a runner-up this close to the best is one of them
 SMOOTH_SHIFT_SD = 8.0  # in counts: beyond this, the likelihood is smooth in a shift
+TILTED_STARTS = 2  # with covariates, the copies of each start that are given slopes
+TILT = 0.4  # their usual effect over one SD of the covariates, on the link's scale
+SLOPE_MOVES = 16  # in each round
+SEARCHED_ROWS = 3_000  # rows with covariates cannot be merged, so more than this are thinned
+FINALISTS = 4  # the maxima of the thinned rows that are tried on ten times as many
+LEAST_START = 0.02  # a value that slopes multiply would never leave 0
 
 # Spikes. A peak can narrow onto any few angles and raise the likelihood without limit.
 
@@ -53,6 +59,7 @@ FLAT_WIDTH = 10.0  # radians: a component this wide has no place
 UNBOUNDED_SKEW = 1e3  # a skew-normal beyond this is a half-normal to any sample
 LEAST_IN_WINDOW = 1e-3  # with less of a component's mass in sight, its weight is a guess
 LEAST_WATCHED = 0.5  # with less of the cycle watched, the peak may well lie in the rest
+FLAT_CURVATURE = 1e-4  # a standard error of 100 on a link's scale: only separation gives that
 
 # Intervals.
 
@@ -70,6 +77,7 @@ OVERLAP_DRAWS = 400  # the limits of an overlap then vary by about 7% of its hal
 
 LEAST_EXPECTED = 5.0  # Cochran's rule for a bin of a χ² test
 MOST_TEST_BINS = 60  # more would only spread the power thinner
+TESTED_ROWS = 1_000  # each distinct row of covariates needs its own curve, so more are sampled
 WATSON_ROUNDING = 0.036  # radians: angles rounded to 2° serve as exact
 
 # Ranking.
@@ -130,5 +138,6 @@ LEAST_FOR_NOISE = 6  # spans with cases near them, to tell noise from a peak
 
 SEASONS_DIFFER = 0.3  # they are taken to differ below this p-value; a few can give little more
 DISPERSION_ARCS = 24  # in which cycles are compared: hours of a day, or half months
+STRETCHES = 12  # that covariates are tested across, where there are too few seasons
 MOST_JACKKNIFE_BLOCKS = 40  # more seasons than this are taken in runs
 MOST_SEARCHED_FOLDS = 15  # among more, no one season is likely to decide which maximum is highest

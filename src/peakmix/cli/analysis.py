@@ -14,6 +14,7 @@ from peakmix.data.sample import Sample
 from peakmix.errors import InputError
 from peakmix.files import check_plot_path
 from peakmix.limits import MAX_CONTRASTED
+from peakmix.model.formulas import as_formulas
 from peakmix.model.strings import as_models
 from peakmix.reading import read, read_groups
 from peakmix.reading.options import Options as Reading
@@ -70,6 +71,8 @@ def _check_options(command: str, given: dict[str, Any]) -> None:
         raise InputError(f"{command} takes one --model. To rank several, use compare.")
     if len(given["window"] or ()) > 1 + (command == "contrast"):
         raise InputError("Give --window once, or twice to contrast two windows.")
+    if command == "contrast" and (given["formula"] or given["shared"]):
+        raise InputError("contrast takes no formula. Use fit, with the group in the formula.")
     for name in ("tests", "memberships"):
         if given[name] and (command != "fit" or given["by"]):
             raise InputError(f"{flag(name)} is for fit, with no --by. Choose a group with --where.")
@@ -92,8 +95,14 @@ class _Job:
         self.models = [model_or_saved(text) for text in given["model"] or ()]
         self.asked = [each.model if isinstance(each, SavedFit) else each for each in self.models]
         self.fitting = {name: given[name] for name in ("method", "seed", "seasons")}
+        self.fitting |= {name: given[name] for name in ("formula", "shared")}
         self.reading = {each.name: given.get(each.name) for each in fields(Reading)}
         self.reading["window"] = (given["window"] or [None])[0]
+        saved = [each.formulas for each in self.models if isinstance(each, SavedFit)]
+        formulas = as_formulas(given["formula"], given["shared"]) or next(iter(saved), ())
+        self.reading["covariates"] = [
+            *dict.fromkeys(c for each in formulas for c in each.columns)
+        ] or None
         self.named = as_models(self.asked) if self.asked else {}
         if self.named:
             circular = next(iter(self.named.values())).circular

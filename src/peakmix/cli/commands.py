@@ -131,6 +131,12 @@ def _analyse(
         Texts,
         _option("M", 'Such as "2*vonmises + uniform", or a saved JSON fit. compare takes several.'),
     ] = None,
+    formula: Annotated[
+        Texts, _option("F", 'Let parameters depend on columns: "rate + weight ~ age + sex".')
+    ] = None,
+    shared: Annotated[
+        Texts, _option("F", "A formula with one set of slopes for all components.")
+    ] = None,
     method: Method = "auto",
     criterion: Annotated[
         str, typer.Option(metavar="aic|aicc|bic", help="What ranks models.")

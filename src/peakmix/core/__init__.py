@@ -5,12 +5,13 @@ A `Plan` lays a model out as a vector. `Rows` are what was seen, and a reducer t
 
 member     one start, candidate shift, group, profile point or replicate
 sample     one data set of a batch; an axis of length 1 is shared by all
-slot       one distinct parameter: free weights, other free ones, unknown shifts, then fixed values
+slot       one distinct parameter; `slots.py` gives their order
 component  as the user wrote them
 cell       one row after merging, or one window
 node       one place at which densities are evaluated
 """
 
+from peakmix.core.coefficients import Coefficients, Name
 from peakmix.core.curve import Curve, Offsets, densities, masses
 from peakmix.core.likelihood import (
     IMPOSSIBLE,
@@ -22,17 +23,20 @@ from peakmix.core.likelihood import (
     logliks,
     objective,
 )
-from peakmix.core.mixture import Mixture, draw
+from peakmix.core.mixture import Mixture, draw, memberships
 from peakmix.core.newton import Stop, maximise
 from peakmix.core.nodes import Nodes
 from peakmix.core.plan import Plan, plan_for, plan_of
 from peakmix.core.predictor import exposure_of
 from peakmix.core.reduction import CycleReducer, merge_counts, merge_points, reducer_for
-from peakmix.core.rows import Rows, arcs, rows_of
+from peakmix.core.regression import Effect, Regression
+from peakmix.core.rows import Rows, arcs, rows_of, runs_of
+from peakmix.core.slopes import reach
 
 __all__ = [
-    "IMPOSSIBLE", "Curve", "CycleReducer", "Evaluation", "Mixture", "Nodes", "Offsets", "Penalty",
-    "Plan", "Rows", "Stop", "arcs", "densities", "draw", "evaluate", "evaluations", "exposure_of",
-    "log_terms", "logliks", "masses", "maximise", "merge_counts", "merge_points", "objective",
-    "plan_for", "plan_of", "reducer_for", "rows_of",
+    "IMPOSSIBLE", "Coefficients", "Curve", "CycleReducer", "Effect", "Evaluation", "Mixture",
+    "Name", "Nodes", "Offsets", "Penalty", "Plan", "Regression", "Rows", "Stop", "arcs",
+    "densities", "draw", "evaluate", "evaluations", "exposure_of", "log_terms", "logliks", "masses",
+    "maximise", "memberships", "merge_counts", "merge_points", "objective", "plan_for", "plan_of",
+    "reach", "reducer_for", "rows_of", "runs_of",
 ]  # fmt: skip

@@ -31,7 +31,8 @@ def densities(plan: Plan, states: Floats, x: Floats, offsets: Offsets | None = N
 
 def masses(plan: Plan, states: Floats, first: Floats, last: Floats) -> Floats:
     """(member, component, class): weight × P(first ≤ X ≤ last). Ends are (member or 1, class)."""
-    nodes = Nodes(first, first, first.shape[1], last=last)
+    points = int(np.append((first != last).any(axis=0), True).argmax())  # these need no tails
+    nodes = Nodes(first, first, first.shape[1], last=last, n_points=points)
     return np.exp(log_terms(plan, nodes, states)[0]) * plan.weights(states)[:, :, None]
 
 

@@ -12,6 +12,7 @@ from peakmix.core.newton import Objective
 from peakmix.core.nodes import Nodes
 from peakmix.core.plan import Block, Plan
 from peakmix.core.predictor import chained
+from peakmix.core.slopes import column_pairs
 from peakmix.model.families.base import CountFamily, Density, Derivatives, Values, pairs
 
 IMPOSSIBLE = -1e150  # a log-likelihood below this means that some value has no mass
@@ -26,12 +27,10 @@ def objective(plan: Plan, nodes: Nodes, sample: Ints, penalty: Penalty | None = 
     """The log-likelihood of each member's `sample`, with its gradient and Hessian."""
 
     def measure(members: Ints, states: Floats) -> tuple[Floats, Floats, Floats]:
-        parts = [
-            (each.loglik, *each.derivatives()[:2])
-            for each in evaluations(plan, nodes, states, sample[members])
-        ]
-        joined = map(np.concatenate, zip(*parts, strict=True)) if parts[1:] else parts[0]
-        loglik, gradient, hessian = joined
+        first, *rest = (_measured(plan, each, states, sample[members]) for each in nodes.parts)
+        loglik, gradient, hessian = first
+        for each in rest:
+            loglik, gradient, hessian = loglik + each[0], gradient + each[1], hessian + each[2]
         if penalty is not None:
             penalty(members, states, loglik, gradient, hessian)
         sound = loglik + 0 * hessian.sum(axis=(1, 2)) > IMPOSSIBLE
@@ -40,6 +39,11 @@ def objective(plan: Plan, nodes: Nodes, sample: Ints, penalty: Penalty | None = 
         return loglik, gradient, hessian
 
     return measure
+
+
+def _measured(plan: Plan, nodes: Nodes, states: Floats, sample: Ints) -> Any:
+    found = [(e.loglik, *e.derivatives()[:2]) for e in evaluations(plan, nodes, states, sample)]
+    return [*map(np.concatenate, zip(*found, strict=True))] if found[1:] else found[0]
 
 
 def logliks(plan: Plan, nodes: Nodes, states: Floats, sample: Ints) -> Floats:
@@ -58,7 +62,12 @@ def evaluations(plan: Plan, nodes: Nodes, states: Floats, sample: Ints) -> Itera
 def evaluate(plan: Plan, nodes: Nodes, states: Floats) -> "Evaluation":
     """`nodes` has a sample for each member, or one for all."""
     logs, derivatives = log_terms(plan, nodes, states)
-    weights = states[:, plan.weight_slots]
+    weights, priors = states[:, plan.weight_slots], None
+    if plan.odds is not None and (change := plan.odds.linear(nodes, states)) is not None:
+        change -= (change + np.log(weights)[:, :, None]).max(axis=1, keepdims=True)
+        priors = np.exp(np.minimum(change, 200.0))
+        priors /= (scale := weights[:, None] @ priors)
+        logs += change - np.log(scale)
     top = np.maximum.reduce(logs + np.log(weights)[:, :, None], axis=1, initial=_NO_MASS)
     top = nodes.per_cell(top, np.maximum)
     logs -= nodes.per_node(top)[:, None]
@@ -70,7 +79,7 @@ def evaluate(plan: Plan, nodes: Nodes, states: Floats) -> "Evaluation":
     if nodes.window_of is not None:
         windows = log_cells[:, nodes.n_observed :]
         np.maximum(windows, IMPOSSIBLE, out=windows)
-    return Evaluation(plan, nodes, states, log_cells, ratios, derivatives)
+    return Evaluation(plan, nodes, states, log_cells, ratios, priors, derivatives)
 
 
 def log_terms(
@@ -94,6 +103,7 @@ class Evaluation:
     states: Floats  # (member, slot)
     log_cells: Floats  # (member, cell) the mass, or the mean density over an arc
     ratios: Floats  # (member, component, node) its unweighted density over its cell's mixture
+    priors: Floats | None  # (member, component, node) its weight in that row over its odds
     _derivatives: list[Callable[[], Derivatives]]  # for each block
 
     @property
@@ -110,7 +120,7 @@ class Evaluation:
         return self.nodes.per_cell(self.responsibilities())[..., : self.nodes.n_observed]
 
     def derivatives(self) -> tuple[Floats, Floats, Floats]:
-        """The gradient (member, free), the Hessian, and each cell's score (member, free, cell).
+        """The gradient (member, free), the Hessian, and the scores (member, base slot, cell).
 
         Free weights are treated as unconstrained. Sums over nodes come before the chain rule.
         """
@@ -126,13 +136,46 @@ class Evaluation:
                 np.multiply(own, found[order][index], out=table[:, line])
         firsts, factors = len(chain.first), np.ones(table.shape[:2])
         factors[:, components:] = self.states[:, chain.weight_of]
-        sums = (table @ nodes.per_node(nodes.weights)[:, :, None])[:, :, 0]
-        weighted = sums * factors
+        weights, slopes = nodes.per_node(nodes.weights)[:, None], self.plan.slopes
+        if slopes is not None and nodes.design is not None:
+            left, right, _ = column_pairs(nodes.design.shape[1])
+            weights = (weights * nodes.design)[:, left] * nodes.design[:, right]
+        sums = weights @ table.transpose(0, 2, 1)  # (member, pair of columns, line)
+        weighted, size = sums * factors[:, None], chain.first.shape[1]
         scores = nodes.per_cell((chain.first.T * factors[:, None, :firsts]) @ table[:, :firsts])
-        bends = np.concatenate([sums[:, components:firsts], weighted[:, firsts:]], axis=1)
-        outer = (scores * nodes.weights[:, None]) @ scores.transpose(0, 2, 1)
-        hessian = (bends @ chain.second).reshape(outer.shape) - outer
-        return weighted[:, :firsts] @ chain.first, hessian, scores
+        gradient = weighted[..., :firsts] @ chain.first
+        bends = np.concatenate([sums[..., components:firsts], weighted[..., firsts:]], axis=2)
+        bends = (bends @ chain.second).reshape(*sums.shape[:2], size, size)
+        if slopes is None:
+            outer = (scores * nodes.weights[:, None]) @ scores.mT
+            return gradient[:, 0], bends[:, 0] - outer, scores
+        by_cell = nodes.first_of_cell(weights)
+        bends -= _outer(by_cell, scores)
+        if self.priors is not None:
+            # Each row's odds are divided by their sum, which acts as one more cell of weight −1.
+            of_odds = nodes.first_of_cell(chain.first[:components].T @ self.priors)
+            gradient -= by_cell @ of_odds.mT
+            bends += _outer(by_cell, of_odds)
+            scores -= of_odds
+        return *slopes.chained(self.states, gradient, bends), scores
+
+    def scores(self) -> Floats:
+        """(member, free, cell): each cell's share of the gradient, for one case."""
+        scores, design = self.derivatives()[2], self.nodes.design
+        if self.plan.slopes is None or design is None:
+            return scores
+        return self.plan.slopes.spread(self.states, scores, self.nodes.first_of_cell(design))
+
+
+def _outer(weights: Floats, scores: Floats) -> Floats:
+    """(member, pair, slot, slot): the products of two scores, summed against each pair's weights."""
+    left, _, pair = column_pairs(scores.shape[1])
+    products = np.empty((len(scores), len(left), scores.shape[2]))
+    for slot, first in enumerate(pair.diagonal()):
+        own = products[:, first : first + len(pair) - slot]
+        np.multiply(scores[:, slot, None], scores[:, slot:], out=own)
+    found: Floats = (weights @ products.mT)[..., pair]
+    return found
 
 
 @dataclass(frozen=True, eq=False)
@@ -141,8 +184,8 @@ class _ChainRule:
 
     lines: list[list[tuple[int, int, slice]]]  # for each block: which derivative fills which
     weight_of: Ints  # (line after the densities,) the slot of its component's weight
-    first: Floats  # (density or first derivative, free)
-    second: Floats  # (line after the densities, free × free)
+    first: Floats  # (density or first derivative, base slot)
+    second: Floats  # (line after the densities, base × base)
 
 
 @lru_cache(maxsize=256)
@@ -157,7 +200,7 @@ def _chain_rule(plan: Plan) -> _ChainRule:
             slots = block.slots[[each.role != "shift" for each in block.family.parameters]]
             wanted = pairs(len(slots)) if order else [(i, i) for i in range(len(slots))]
             for index, (i, j) in enumerate(wanted):
-                if max(slots[i].min(), slots[j].min()) < plan.n_free:
+                if max(slots[i].min(), slots[j].min()) < plan.n_base:
                     line = start + len(entries)
                     own.append((order, index, slice(line, line + len(weights))))
                     times = [1 + (i != j or not order)] * len(weights)
@@ -165,26 +208,27 @@ def _chain_rule(plan: Plan) -> _ChainRule:
                         weights, slots[i], slots[j] if order else weights, times, strict=True
                     )
     weight_of, a, b, count = np.array(entries, np.intp).reshape(-1, 4).T
-    unit = np.eye(len(plan.parameters))[:, : plan.n_free]
+    unit = np.eye(len(plan.parameters))[:, : plan.n_base]
     half = unit[a, :, None] * unit[b, None] * (count / 2)[:, None, None]
-    second = (half + half.transpose(0, 2, 1)).reshape(len(a), plan.n_free**2)
+    second = (half + half.transpose(0, 2, 1)).reshape(len(a), plan.n_base**2)
     first = unit[[*plan.weight_slots, *a[: firsts - start]]]
     return _ChainRule(lines, weight_of, first, second)
 
 
 def _block_density(block: Block, nodes: Nodes, states: Floats) -> Density:
-    x, values, factors = nodes.x[:, None], list(block.values(states)[..., None]), {}
-    for predictor in block.predictors:
-        change, index = predictor.linear(nodes), predictor.parameter
-        if change is not None and predictor.is_place:
-            x = x - change
-        elif change is not None:
-            factors[index - len(block.having("shift"))] = factor = np.exp(change)
-            values[index] = values[index] * factor
+    x, values, links = nodes.x[:, None], list(block.values(states)[..., None]), []
+    for index, predictor in block.predictors.items():
+        if (change := predictor.linear(nodes, states)) is None:
+            continue
+        if block.family.parameters[index].role == "location":
+            x = x - change  # the same as moving the place, and often shared by every member
+        else:
+            values[index], slope, bend = predictor.link.changed(values[index], change)
+            links.append((index - len(block.having("shift")), slope, bend))
     log_density, derivatives = _family_density(block, nodes, x, values)
-    for index, factor in factors.items():
-        derivatives = partial(chained, derivatives, index, factor)
-    if block.predictors and nodes.log_offset_share is not None:
+    for each in links:
+        derivatives = partial(chained, derivatives, *each)
+    if nodes.log_offset_share is not None and any(p.has_offset for p in block.predictors.values()):
         return _averaged(log_density + nodes.log_offset_share, derivatives)
     if nodes.truncates_each:
         return _truncated(log_density, derivatives)

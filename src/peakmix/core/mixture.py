@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike
 from peakmix.arrays import TAU, Floats, Ints
 from peakmix.core.curve import Curve, Offsets, densities, masses
 from peakmix.core.likelihood import IMPOSSIBLE, evaluate
-from peakmix.core.plan import Plan, plan_for, plan_of
+from peakmix.core.plan import Plan, plan_of
 from peakmix.core.reduction import reducer_for
 from peakmix.core.rows import Rows
 from peakmix.data.axis import Axis
@@ -96,22 +96,6 @@ class Mixture:
             values = values * self.axis.per_radian % self.axis.period % self.axis.period
         return values[:n], labels[:n]
 
-    @np.errstate(all="ignore")
-    def memberships(self, rows: Rows) -> Floats:
-        """(row, component): the chance of each component. NaN with no value or no mass."""
-        found = np.full((len(rows), len(self.model.terms)), np.nan)
-        rows = replace(rows, weight=np.ones(len(rows)), watched=None)
-        for part in _parts((~np.isnan(rows.lower)).nonzero()[0]):
-            plan = plan_for(self.model, self.axis, rows[part])
-            state = plan.template[None]
-            detail = min(float(plan.detail(state)[0]), 0.5)
-            nodes = reducer_for(plan, [rows[part]], merge=False).at(detail, True)
-            assert nodes.source is not None
-            result = evaluate(plan, nodes, state)
-            possible = result.log_cells[0, :, None] > IMPOSSIBLE
-            found[part[nodes.source[0]]] = np.where(possible, result.memberships()[0].T, np.nan)
-        return found
-
     @cached_property
     def _range(self) -> tuple[float, float]:
         shifts = self.plan.template[self.plan.with_role("shift")]
@@ -131,6 +115,22 @@ class Mixture:
         if self.window is None:
             return 1.0
         return float(masses(self.plan, state, *np.array(self.window, float)[:, None, None]).sum())
+
+
+@np.errstate(all="ignore")
+def memberships(plan: Plan, state: Floats, rows: Rows) -> Floats:
+    """(row, component): the chance of each component. NaN with no value, or one with no mass."""
+    found, known = np.full((len(rows), len(plan.families)), np.nan), ~np.isnan(rows.lower)
+    rows = replace(rows, weight=np.ones(len(rows)), watched=None)
+    known &= rows.design is None or ~np.isnan(rows.design.sum(axis=1))
+    for part in _parts(known.nonzero()[0]):
+        detail = min(float(plan.detail(state[None])[0]), 0.5)
+        nodes = reducer_for(plan, [rows[part]], merge=False).at(detail, True)
+        assert nodes.source is not None
+        result = evaluate(plan, nodes, state[None])
+        possible = result.log_cells[0, :, None] > IMPOSSIBLE
+        found[part[nodes.source[0]]] = np.where(possible, result.memberships()[0].T, np.nan)
+    return found
 
 
 def draw(

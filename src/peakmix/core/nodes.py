@@ -6,6 +6,7 @@ ends. A window is one more such cell, with minus the weight of the cells seen th
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -13,7 +14,8 @@ import numpy as np
 from peakmix.arrays import Bools, Floats, Ints
 from peakmix.core.rows import Rows
 
-_BY_NODE = ("x", "last", "log_share", "offset", "log_offset_share")
+_BY_NODE = ("x", "last", "log_share", "offset", "log_offset_share", "design")
+_PART = 4096
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,6 +36,7 @@ class Nodes:
     log_share: Floats | None = None  # (sample, component or 1, node) of the node in its cell
     offset: Floats | None = None  # (sample, copy, node)
     log_offset_share: Floats | None = None  # (sample, copy, node), if there are several copies
+    design: Floats | None = None  # (sample, column, node); the first column is 1
     source: Ints | None = None  # (sample, observed cell) its row; None if rows were merged
     truncates_each: bool = False  # weights are shares of the cases seen, not of all cases
 
@@ -48,6 +51,7 @@ class Nodes:
         own: dict[str, Any] = {
             name: each[samples] if isinstance(each, np.ndarray) and len(each) > 1 else each
             for name, each in vars(self).items()
+            if name != "parts"
         }
         return Nodes(**own)
 
@@ -60,9 +64,17 @@ class Nodes:
             nodes = np.append(
                 nodes, first + _runs((self.x.shape[1] - first) // windows, windows, used)
             )
-        own = {k: v[..., nodes] for k in _BY_NODE if (v := getattr(self, k)) is not None}
+        own = {k: v.take(nodes, axis=-1) for k in _BY_NODE if (v := getattr(self, k)) is not None}
         own |= {"n_observed": len(cells), "n_points": int((nodes < self.n_points).sum())}
         return replace(self, window_of=window_of, **own).with_weights(self.observed[:, cells])
+
+    @cached_property
+    def parts(self) -> list["Nodes"]:
+        """In pieces that fit the processor's cache. Their log-likelihoods add up to the whole."""
+        count = min(self.x.shape[1] // _PART, self.n_observed)
+        if count < 2 or not (self.design is not None or self.offset is not None):
+            return [self]
+        return [self.select(each) for each in np.array_split(np.arange(self.n_observed), count)]
 
     def with_weights(self, observed: Floats) -> "Nodes":
         """The same cells under other weights, a row for each sample, as when resampling."""
@@ -87,6 +99,12 @@ class Nodes:
         cells = [combine.reduce(runs, axis=-2) for runs in self._in_runs(array)]
         found: Floats = np.concatenate(cells, axis=-1) if cells[1:] else cells[0]
         return found
+
+    def first_of_cell(self, array: Floats) -> Floats:
+        """(..., node) to (..., cell), for what a cell's nodes have in common."""
+        if self.x.shape[1] == self.weights.shape[1]:
+            return array
+        return np.concatenate([runs[..., 0, :] for runs in self._in_runs(array)], axis=-1)
 
     def per_node(self, array: Floats) -> Floats:
         """(..., cell) to (..., node)."""
@@ -132,6 +150,10 @@ def assemble(
         rest["offset"] = np.ascontiguousarray(np.nan_to_num(offset))
         if offset.shape[1] > 1:
             rest["log_offset_share"] = np.where(used, -np.log(used.sum(1, keepdims=True)), -np.inf)
+    if (design := samples[0].design) is not None:
+        rest["design"] = np.ones((len(samples), design.shape[1] + 1, rows.shape[1]))
+        for each, own, target in zip(samples, rows, rest["design"], strict=True):
+            np.take(np.asarray(each.design).T, own, axis=1, out=target[1:], mode="wrap")
     weights = gathered([each.weight for each in samples], source) * (source >= 0)
     nodes = Nodes(x, weights, source.shape[1], order, window_of=window_of, source=source, **rest)
     if samples[0].label is not None:

@@ -3,7 +3,6 @@
 import copy
 import itertools
 import math
-from collections.abc import Hashable
 from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
 from typing import Any, cast
@@ -13,12 +12,14 @@ import numpy as np
 from peakmix.arrays import TAU, Bools, Floats, Ints
 from peakmix.core.newton import Space
 from peakmix.core.predictor import Predictor
+from peakmix.core.regression import Regression
 from peakmix.core.rows import Rows
+from peakmix.core.slopes import Slopes
+from peakmix.core.slots import assign_slots
 from peakmix.data.axis import Axis
 from peakmix.errors import InputError
 from peakmix.model.components import Model
 from peakmix.model.families import CycleFamily, Family
-from peakmix.model.parameters import Parameter
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,7 +30,7 @@ class Block:
     components: slice
     slots: Ints  # (parameter, component)
     turn: Floats | None  # (parameter, 1, component) added in every row: π for an opposite peak
-    predictors: tuple[Predictor, ...]
+    predictors: dict[int, Predictor]  # for the parameters that change from row to row
 
     def values(self, states: Floats) -> Any:
         """(parameter, member, component)"""
@@ -47,59 +48,42 @@ class Plan:
     of exposure. It is None if rows have no offsets, or the model has no use for them.
     """
 
-    def __init__(self, model: Model, per_radian: float, origin: float | None) -> None:
+    def __init__(
+        self, model: Model, per_radian: float, origin: float | None, regression: Regression | None
+    ) -> None:
         self.model, self.per_radian, self.origin = model, per_radian, origin
-        self.key = model, per_radian, origin  # equal for plans that are, as after pickling
+        self.regression = regression
+        self.key = model, per_radian, origin, regression  # equal for plans that are
         self.circular = model.circular
         self.families = [cast(type[Family], type(each)) for each in model.components]
         self._assign_slots()
         self.blocks = self._blocks()
         self.template = self._template()
-        # (component, slot): whether the slot is one of its parameters, the weight aside.
-        self.uses = np.array([np.isin(range(len(self.parameters)), own) for own in self.slots])
+        self.odds = self._predictor(self.weight_slots, False)  # if the weights have slopes
+        # (component, slot): whether it is one of its parameters or their slopes, the weight aside.
+        self.uses = np.zeros((len(self.slots), len(self.parameters)), bool)
+        for uses, own in zip(self.uses, self.slots, strict=True):
+            uses[own] = uses[own if self.slopes is None else self.slopes.table[own]] = True
 
     def _assign_slots(self) -> None:
-        """Shared parameters have one slot between them."""
-        entries: dict[Hashable, tuple[Parameter, float | None]] = {}
-        keys: list[list[Hashable]] = []
-        for index, component in enumerate(self.model.components):
-            if component.around == "nontargets" and self.origin is None and not component.weight:
-                component = replace(component, weight=0.0)
-            keys.append([])
-            for parameter, value in component.settings():
-                key: Hashable = value if isinstance(value, str) else (index, parameter.name)
-                entries[key] = parameter, value if isinstance(value, float) else None
-                keys[-1].append(key)
-        open_weights = [own[-1] for own in keys if entries[own[-1]][1] is None]
-        free_share = max(0.0, 1 - sum(entries[own[-1]][1] or 0.0 for own in keys))
-        if len(set(open_weights)) == 1 or free_share < 1e-12:
-            for key in open_weights:
-                entries[key] = entries[key][0], free_share / len(open_weights)
-        present = {key for own in keys if entries[own[-1]][1] != 0 for key in own}
-
-        def rank(key: Hashable) -> int:
-            parameter, value = entries[key]
-            fixed = value is not None or key not in present
-            return 3 if fixed else {"weight": 0, "shift": 2}.get(parameter.role, 1)
-
-        order = sorted(entries, key=rank)
-        ranks = [rank(key) for key in order]
-        self.parameters = [entries[key][0] for key in order]
-        self._given = [entries[key][1] for key in order]
-        self.slots = [np.array([order.index(key) for key in own[:-1]], np.intp) for own in keys]
-        self.weight_slots = np.array([order.index(own[-1]) for own in keys])
-        self.n_weights = ranks.count(0)
-        self.n_free = self.n_weights + ranks.count(1)
-        self.n_estimated = self.n_free + ranks.count(2)
+        slots = assign_slots(self.model, self.origin is not None, self.regression)
+        self.parameters, self._given, self.free = slots.parameters, slots.given, slots.free
+        self.slots = [own[:-1] for own in slots.of_components]
+        self.weight_slots = np.array([own[-1] for own in slots.of_components])
+        self.n_weights, self.n_base, self.n_free, self.n_estimated = slots.ends
         self.n_parameters = self.n_estimated - (self.n_weights > 0)
-        self.shift_slots = np.arange(self.n_free, self.n_estimated)
+        self.shift_slots, self.slopes = np.arange(self.n_free, self.n_estimated), None
+        if self.regression is not None and self.n_free > self.n_base:
+            ends = self.n_base, self.n_free
+            self.slopes = Slopes(self.regression, self.parameters, slots.slopes, *ends)
         free = self.parameters[: self.n_free]
         self.runaway = np.array([each.runaway for each in free])
         self.can_run_away = bool((self.runaway < np.inf).any())
         lower, upper, knee = np.array([(p.lower, p.upper, p.knee) for p in free]).reshape(-1, 3).T
-        stride = np.array([1 / p.knee if p.role == "location" else 1.5 for p in free])  # 1 radian
+        # The longest step of a place is one radian, and that of a small slope about one unit.
+        stride = np.array([1 / p.knee if p.role in ("location", "slope") else 1.5 for p in free])
         repeats = np.bincount(self.weight_slots)[: self.n_weights].astype(float)
-        self.space = Space(lower, upper, knee, stride, repeats, free_share)
+        self.space = Space(lower, upper, knee, stride, repeats, slots.free_share)
 
     def _blocks(self) -> list[Block]:
         def kind(index: int) -> object:
@@ -114,10 +98,18 @@ class Plan:
             opposite = [math.pi * (self.model.terms[k].around == "opposite") for k in own]
             turn = np.outer([role == "location" for role in roles], opposite)[:, None]
             moved = None if self.origin is None else "location" if isinstance(key, int) else "rate"
-            predictors = [Predictor(i, r == "location") for i, r in enumerate(roles) if r == moved]
+            every = (self._predictor(s, r == moved) for s, r in zip(slots, roles, strict=True))
+            predictors = {i: each for i, each in enumerate(every) if each is not None}
             span = slice(own[0], own[-1] + 1)
-            blocks.append(Block(family, span, slots, turn if turn.any() else None, (*predictors,)))
+            blocks.append(Block(family, span, slots, turn if turn.any() else None, predictors))
         return blocks
+
+    def _predictor(self, slots: Ints, has_offset: bool) -> Predictor | None:
+        table = None
+        if self.slopes is not None and np.isin(slots, self.slopes.sloped).any():
+            table = np.pad(self.slopes.table[slots], ((0, 0), (1, 0)), constant_values=-1)
+        link = self.parameters[slots.min()].link
+        return Predictor(link, has_offset, table) if has_offset or table is not None else None
 
     def _template(self) -> Floats:
         """A state with the fixed values, equal free weights and broad components."""
@@ -127,6 +119,7 @@ class Plan:
         for slot, value in enumerate(self._given):
             if value is not None:
                 state[slot] = self.to_working(slot, value)
+        state[: self.n_free][self.estimated("weight")[: self.n_free]] = 1.0
         state[: self.n_weights] = self.space.total / max(self.space.repeats.sum(), 1)
         return state
 
@@ -184,11 +177,19 @@ class Plan:
     @cached_property
     def kinds(self) -> list[int]:
         """For each component, the first one that it could trade places with."""
-        return [self.model.terms.index(each) for each in self.model.terms]
+        terms = self.model.terms
+        # Slopes that all weights but the last share leave that one with no twin.
+        effects = () if self.regression is None else self.regression.effects
+        alone = any(each.shared and each.parameter == "weight" for each in effects)
+        last = len(terms) - 1 if alone and len(terms) > 2 else -1
+        return [k if k == last else terms.index(each) for k, each in enumerate(terms)]
 
     def weights(self, states: Floats) -> Floats:
         """(member, component)"""
-        return states[:, self.weight_slots]
+        found = states[:, self.weight_slots]
+        if self.odds is not None:
+            found /= found.sum(axis=1, keepdims=True)
+        return found
 
     def moments(self, states: Floats) -> tuple[Floats, Floats]:
         """Each component's mean and SD, as (member, component), in radians or counts."""
@@ -214,15 +215,23 @@ class Plan:
 
     def detail(self, states: Floats) -> Floats:
         """(member,): the width of the sharpest feature, which quadrature must resolve."""
-        found: Floats = np.minimum.reduce(self.widths(states, True), axis=1)
+        count = len(states)
+        if self.slopes is not None and self.shapes[self.slopes.sloped].any():
+            corners = self.slopes.at(states, self.slopes.regression.corners)
+            states = corners.reshape(count * corners.shape[1], corners.shape[2])
+        widths = self.widths(states, True).reshape(count, -1 if count else 1)
+        found: Floats = np.minimum.reduce(widths, axis=1)
         return found
 
     def at(self, states: Floats, rows: Rows) -> Floats:
         """(member, row or 1, slot): the values of the parameters in each row."""
+        found = states[:, None]
+        if self.slopes is not None and rows.design is not None:
+            found = self.slopes.at(states, rows.design)
         if self.circular or rows.offset is None:
-            return states[:, None]
+            return found
         factor = np.exp(rows.offset - (self.origin or 0.0))
-        return states[:, None] * np.where(self.with_role("rate"), factor, 1.0)
+        return found * np.where(self.with_role("rate"), factor, 1.0)
 
     def unit(self, role: str) -> float:
         """What one of the working scale is in the data's unit."""
@@ -248,12 +257,30 @@ class Plan:
             if given is None or (is_place[slot] and not 0 <= given < self.per_radian * TAU):
                 given = float(self.to_public(slot, state[slot]))
             values.append(given)
+        if self.odds is not None:
+            for slot, weight in zip(self.weight_slots, self.weights(state[None])[0], strict=True):
+                values[slot] = float(weight)
         return values
+
+    def known(self, state: Floats) -> Model:
+        """The model with the values of one state."""
+        values, components = self.public(state), []
+        for index, each in enumerate(self.model.terms):
+            own = zip(each.parameters, self.slots[index], strict=True)
+            given: dict[str, Any] = {parameter.name: values[slot] for parameter, slot in own}
+            weight = min(values[self.weight_slots[index]], 1.0)
+            components.append(replace(each, weight=weight, **given))
+        return Model(tuple(components))
 
 
 @lru_cache(maxsize=256)
-def plan_of(model: Model, per_radian: float = 1.0, origin: float | None = None) -> Plan:
-    return Plan(model, per_radian, origin)
+def plan_of(
+    model: Model,
+    per_radian: float = 1.0,
+    origin: float | None = None,
+    regression: Regression | None = None,
+) -> Plan:
+    return Plan(model, per_radian, origin, regression)
 
 
 def plan_for(model: Model, axis: Axis, rows: Rows) -> Plan:
@@ -269,9 +296,9 @@ def plan_for(model: Model, axis: Axis, rows: Rows) -> Plan:
     if swaps and not axis.about_target:
         raise InputError(f"{model} needs each trial's target and nontargets. Give them.")
     if rows.offset is None or (model.circular and not swaps):
-        return plan_of(model, axis.per_radian, None)
+        return plan_of(model, axis.per_radian, None, rows.regression)
     if model.circular:
-        return plan_of(model, axis.per_radian, 0.0)
+        return plan_of(model, axis.per_radian, 0.0, rows.regression)
     for component in model.terms:
         if any(each.role == "shift" and value != 0 for each, value in component.settings()):
             raise InputError(
@@ -279,5 +306,5 @@ def plan_for(model: Model, axis: Axis, rows: Rows) -> Plan:
                 "Use a family with no shift, or leave the exposure out."
             )
     # A round one, so that groups of a like size share a plan.
-    typical = float(np.exp(rows.offset[:, 0]) @ rows.weight) / rows.n
-    return plan_of(model, 1.0, math.log(4) * round(math.log(typical, 4)))
+    typical = float(np.nansum(np.exp(rows.offset[:, 0]) * rows.weight)) / rows.n or 1.0
+    return plan_of(model, 1.0, math.log(4) * round(math.log(typical, 4)), rows.regression)

@@ -1,5 +1,7 @@
 """Rows: all that the likelihood knows of a sample."""
 
+import math
+from collections.abc import Sequence
 from dataclasses import dataclass, fields, replace
 from functools import cached_property
 from typing import Any
@@ -7,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from peakmix.arrays import TAU, Bools, Floats, Ints
+from peakmix.core.regression import Regression
 from peakmix.data.cells import Cells, CountCells
 
 
@@ -24,6 +27,10 @@ class Rows:
     offset: Floats | None = None  # (row, copy) the log exposure, or each non-target; NaN if unused
     label: Bools | None = None  # (row, component) true for its own, where that is known
     watched: "Rows | None" = None
+    design: Floats | None = None  # (row, column) whitened by the regression
+    regression: Regression | None = None
+    stratum: Ints | None = None  # (row,) it is conditional on the watched rows of the same one
+    cluster: Ints | None = None  # (row,) rows that share one are not independent
 
     def __len__(self) -> int:
         return len(self.weight)
@@ -53,17 +60,23 @@ class Rows:
     @property
     def varies(self) -> bool:
         """Whether rows have predictors, and so may differ in their distribution."""
-        return self.offset is not None
+        return self.offset is not None or self.design is not None
 
     def tallied(self) -> "Rows":
         """With equal rows merged, and in order of value, whatever order they came in."""
-        keys = [self.lower] if self.lower is self.upper else [self.lower, self.upper]
-        keys += [_fingerprint(each) for each in (self.offset, self.label) if each is not None]
-        order = np.lexsort(keys[::-1]) if keys[1:] else keys[0].argsort()
-        ordered = np.array([key[order] for key in keys])
-        firsts = np.append(True, (ordered[:, 1:] != ordered[:, :-1]).any(axis=0)).nonzero()[0]
+        order, firsts = runs_of(
+            self.lower, [self.upper, *self._predictors(), self.label, self.cluster]
+        )
         weight = np.add.reduceat(self.weight[order], firsts)
         return replace(self[order[firsts[weight > 0]]], weight=weight[weight > 0])
+
+    def thinned(self, size: int) -> "Rows":
+        """`size` cases, spread evenly through the rows. Their weights sum to that, or to n."""
+        cases = np.diff(np.rint(self.weight.cumsum() * (size / self.n)), prepend=0)
+        return replace(self[cases > 0], weight=cases[cases > 0] * min(self.n / size, 1.0))
+
+    def _predictors(self) -> list[Any]:
+        return [self.offset, self.design, self.stratum]
 
     @cached_property
     def distinct(self) -> "Rows":
@@ -74,9 +87,12 @@ class Rows:
     @cached_property
     def alike(self) -> tuple[Ints, Ints]:
         """Sets of rows with equal predictors: the first row of each, and the set of each row."""
-        if self.offset is None:
-            return np.zeros(1, np.intp), np.zeros(len(self), np.intp)
-        return np.unique(self.offset[:, 0], return_index=True, return_inverse=True)[1:]
+        sets = np.zeros(len(self), np.intp)
+        if not self.varies:
+            return sets[:1], sets
+        order, firsts = runs_of(None, self._predictors())
+        sets[order] = np.arange(len(firsts)).repeat(np.diff(firsts, append=len(self)))
+        return order[firsts], sets
 
     @cached_property
     def coverage(self) -> tuple[Floats, Floats]:
@@ -90,21 +106,33 @@ class Rows:
         share = np.bincount(index, changes).cumsum()[:-1]
         return edges, np.where(share > 1e-9 * level.min() + 1e-13 * level.max(), share, 0.0)
 
-    def watching(self, radians: Floats) -> Floats:
-        """How much each of these places was watched, beside an average of 1."""
-        if self.watched is None:
+    def watched_in(self, stratum: int) -> "Rows | None":
+        seen = self.watched
+        return seen if seen is None or seen.stratum is None else seen[seen.stratum == stratum]
+
+    def watching(self, radians: Floats, stratum: int | None = None) -> Floats:
+        """How much each place was watched, in one stratum or all, beside an average of 1."""
+        seen = self.watched if stratum is None else self.watched_in(stratum)
+        if seen is None:
             return np.ones(radians.shape)
-        edges, share = self.watched.coverage
+        edges, share = seen.coverage
         found: Floats = share[(np.searchsorted(edges, radians % TAU) - 1).clip(0, len(share) - 1)]
         return TAU * found
 
 
-def _fingerprint(columns: Any) -> Floats:
-    """(row,): one number that tells unequal rows apart, as sorting by every column is slow."""
-    found = np.zeros(len(columns))
-    for index, column in enumerate(columns.T):
-        found += np.nan_to_num(column, nan=-1e3) * (1 + (index + 2) ** 0.5 % 1 + index / 7)
-    return found
+def runs_of(lead: Floats | None, arrays: Sequence[Any]) -> tuple[Ints, Ints]:
+    """An order, by `lead`, that brings equal rows together; and where each run of them starts."""
+    columns = [c for each in (lead, *arrays) if each is not None for c in np.atleast_2d(each.T)]
+    columns = [c if np.isfinite(c.sum()) else np.where(np.isfinite(c), c, -1e3) for c in columns]
+    # Sorting by every column is slow, so one number stands for them all.
+    mark = np.zeros(len(columns[0]))
+    for index, each in enumerate(columns):
+        mark += each * math.log(index + math.pi)
+    order = np.lexsort([mark] if lead is None else [mark, lead])
+    same = np.arange(len(order) - 1)
+    for each in (mark, *columns):
+        same = same[each[order[same]] == each[order[same + 1]]]
+    return order, np.delete(np.arange(len(order)), same + 1)
 
 
 def arcs(centre: Floats, width: Floats | float, weight: Floats, **rest: Any) -> Rows:

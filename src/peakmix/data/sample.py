@@ -24,6 +24,7 @@ class Sample(ABC):
     source: str = ""  # the file, columns, cases and span, if it was read from a table
     skipped: int = 0  # rows with no value
     notes: tuple[str, ...] = ()  # what was read and assumed, a sentence each
+    left_out: str = ""  # of rows that a fit could not use, as a covariate was missing
     own_notes: tuple[str, ...] = ()  # those of `notes` that pooling writes afresh
     columns: Columns = field(default_factory=dict)  # covariates: an entry for each of `rows()`
 

@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from peakmix.data.axis import figure
+from peakmix.display.effects import effects_answer
 from peakmix.display.figures import level_of, listed, percent, value_of, with_interval
 from peakmix.display.seasons import dated_answer
 from peakmix.fitting import Fitted
@@ -19,6 +20,12 @@ def answer(summary: Summary) -> str:
         return "This model has no regular maximum on these data. Do not report its estimates."
     if summary.findings is not None:
         return dated_answer(fitted, estimates, summary.findings)
+    if estimates.coefficients:
+        return effects_answer(fitted, estimates)
+    return " ".join(filter(None, [mixture_answer(fitted, estimates), fitted.sample.left_out]))
+
+
+def mixture_answer(fitted: Fitted, estimates: Estimates) -> str:
     words = _Words(fitted, estimates)
     axis = fitted.sample.axis
     if axis.period is None:
@@ -94,7 +101,7 @@ class _Words:
         ]
         count = f"{len(groups)} groups" if groups[1:] else "One group"
         text = f"{count}{' among the cases seen' * seen_only}: {'; '.join(groups)}."
-        if self.estimates.find(None, "peak") is None:
+        if self.fitted.solution.plan.origin is not None:
             text += " Means are per unit of exposure."
         if unseen is not None and not seen_only:
             text += f" Unseen, outside the window: {self.ranged(None, 'unseen')}."

@@ -4,10 +4,12 @@ import math
 from collections.abc import Mapping, Sequence
 
 from peakmix.display.document import Document, Section, Table
+from peakmix.display.effects import effect_of, measure_of, slopes_of
 from peakmix.display.figures import interval_of, level_of, value_of
 from peakmix.display.pages import (
     common_notes,
     interval_method,
+    model_text,
     ranking_section,
     reading_section,
     sources_of,
@@ -22,8 +24,11 @@ def groups_page(
 ) -> Document:
     """A group that was refused has the reason in place of its summary."""
     fits = {key: each for key, each in groups.items() if isinstance(each, Summary)}
-    models = list(dict.fromkeys(str(each.fitted.model) for each in fits.values()))
+    models = list(dict.fromkeys(model_text(each.fitted) for each in fits.values()))
     columns = _key_terms(list(fits.values()), len(models) == 1)
+    effects = {key: _effects(each) for key, each in fits.items()}
+    effect_names = [*dict.fromkeys(name for each in effects.values() for name in each)]
+    columns = {} if effect_names else columns
     rows, remarks = [], dict[str, list[str]]()
     for key, each in groups.items():
         if isinstance(each, str):
@@ -32,12 +37,13 @@ def groups_page(
             continue
         fitted = each.fitted
         cells = [_cell(fitted, each.estimates.find(*term)) for term in columns.values()]
+        cells += [effects[key].get(name, "none") for name in effect_names]
         rows.append(
             [*key, f"{fitted.sample.n:,.12g}", *[str(fitted.model)] * (len(models) > 1), *cells]
         )
-        for note in fitted.solution.notes:
+        for note in filter(None, [*fitted.solution.notes, fitted.sample.left_out]):
             remarks.setdefault(note, []).append("/".join(key))
-    headers = [*by, "n", *["model"] * (len(models) > 1), *columns]
+    headers = [*by, "n", *["model"] * (len(models) > 1), *columns, *effect_names]
     notes = list(dict.fromkeys(interval_method(each.estimates) for each in fits.values()))
     notes += common_notes([each.estimates.notes for each in fits.values()])
     sections = [Section("Estimates", Table(headers, rows, (len(by),)), list(filter(None, notes)))]
@@ -95,6 +101,16 @@ def _key_terms(fits: list[Summary], one_model: bool) -> dict[str, tuple[int | No
         length: (None, "season_length"),
         "above trough": (None, "share_above_trough"),
     }
+
+
+def _effects(summary: Summary) -> dict[str, str]:
+    found, fitted = {}, summary.fitted
+    for each in slopes_of(summary.estimates):
+        value, interval = effect_of(fitted.sample.axis, each)
+        found[f"{measure_of(fitted, each)}, {each.meaning}"] = value + f" ({interval})" * bool(
+            interval
+        )
+    return found
 
 
 def _cell(fitted: Fitted, row: Estimate | None) -> str:

@@ -6,11 +6,13 @@ from typing import Any
 
 from peakmix.data.axis import figure
 from peakmix.data.sample import Sample
-from peakmix.display.answer import answer, likeliest_components
+from peakmix.display.answer import answer, likeliest_components, mixture_answer
 from peakmix.display.document import Document, Section, Table
+from peakmix.display.effects import effects_section
 from peakmix.display.figures import fixed_point, p_value, percent
 from peakmix.display.seasons import seasons_section
 from peakmix.display.terms import estimates_table
+from peakmix.fitting import Fitted
 from peakmix.inference.records import Estimates, Ranking, Summary, Test
 
 _METHODS = {
@@ -36,19 +38,36 @@ def fit_page(summary: Summary) -> Document:
     )
     sections = [
         Section(
-            "Estimates",
+            "At the average covariates" if estimates.coefficients else "Estimates",
             estimates_table(fitted, estimates),
             likeliest_components(fitted) + interval_notes(estimates),
         ),
         Section("Checks", points=[*map(test_line, summary.tests), *solution.notes]),
     ]
+    if estimates.coefficients:
+        sections.insert(0, effects_section(fitted, estimates, summary.term_tests))
     if summary.findings is not None and summary.findings.seasons:
         sections.insert(1, seasons_section(fitted, estimates, summary.findings.seasons))
     if summary.ranking is not None:
         sections.append(ranking_section(summary.ranking))
     sections.append(reading_section([fitted.sample]))
-    details = [f"Model: {fitted.model}", facts]
+    details = [f"Model: {model_text(fitted)}", facts]
     return Document(answer(summary), details, sections, sources_of([fitted.sample]))
+
+
+def model_text(fitted: Fitted) -> str:
+    return "; ".join(
+        [str(fitted.model), *(f"{e}{' (shared)' * e.shared}" for e in fitted.formulas)]
+    )
+
+
+def setting_page(summary: Summary, where: str) -> Document:
+    fitted, estimates = summary.fitted, summary.estimates
+    section = Section("Estimates", estimates_table(fitted, estimates), interval_notes(estimates))
+    opening = f"At {where}. {mixture_answer(fitted, estimates)}"
+    return Document(
+        opening, [f"Model: {model_text(fitted)}"], [section], sources_of([fitted.sample])
+    )
 
 
 def comparison_page(summary: Summary) -> Document:

@@ -5,17 +5,18 @@
 
 from peakmix.fitting.ascent import polish
 from peakmix.fitting.moments import set_moments
-from peakmix.fitting.observed import labelled_rows
+from peakmix.fitting.observed import covariates_of, label_matrix
 from peakmix.fitting.ordering import matched, matching
 from peakmix.fitting.problem import Candidates, Problem
-from peakmix.fitting.samples import Prepared, fit_prepared, prepare, refitted
+from peakmix.fitting.samples import Prepared, check_formulas, fit_prepared, prepare, refitted
 from peakmix.fitting.search import refit, search
 from peakmix.fitting.search.shifts import survey
 from peakmix.fitting.solution import Fitted, Method, Solution, Status
-from peakmix.fitting.solve import batches, solve, solve_each
+from peakmix.fitting.solve import Start, batches, solve, solve_each
 
 __all__ = [
-    "Candidates", "Fitted", "Method", "Prepared", "Problem", "Solution", "Status", "batches",
-    "fit_prepared", "labelled_rows", "matched", "matching", "polish", "prepare", "refit",
-    "refitted", "search", "set_moments", "solve", "solve_each", "survey",
+    "Candidates", "Fitted", "Method", "Prepared", "Problem", "Solution", "Start", "Status",
+    "batches", "check_formulas",
+    "covariates_of", "fit_prepared", "label_matrix", "matched", "matching", "polish",
+    "prepare", "refit", "refitted", "search", "set_moments", "solve", "solve_each", "survey",
 ]  # fmt: skip

@@ -6,7 +6,8 @@ import numpy as np
 
 from peakmix import policy
 from peakmix.arrays import TAU, Bools, Floats
-from peakmix.core import CycleReducer, Plan, evaluate
+from peakmix.core import Coefficients, CycleReducer, Plan, evaluate
+from peakmix.fitting.divergence import divergence_notes, diverging
 from peakmix.fitting.em import Trace
 from peakmix.fitting.ordering import in_order
 from peakmix.fitting.problem import Candidates, Problem
@@ -53,7 +54,9 @@ def describe(
     absent = (weights == 0) & (plan.weight_slots < plan.n_weights)
     idle = ~((weights > 0) @ uses) & uses.any(axis=0)
     low = states[:, :free] <= plan.space.lower
-    bounded = (low | (states[:, :free] >= plan.space.upper)) & ~idle
+    bounded = (
+        (low | (states[:, :free] >= plan.space.upper)) & ~idle & ~plan.with_role("slope")[:free]
+    )
     edge = np.zeros_like(idle)
     if plan.can_run_away:
         stopped = best.collapsed[:, None] | (abs(states[:, :free]) > policy.UNBOUNDED_SKEW)
@@ -66,6 +69,7 @@ def describe(
     on_bound = bounded | unsettled
     charge = narrow_peaks(problem, states)[1].sum(axis=1) + _shift_charges(problem, states)
     unusual = on_bound.any(axis=1) | (best.remaining > 0) | hidden.any(axis=1)
+    endless = None if plan.slopes is None else diverging(problem, states, idle, on_bound)
 
     solutions = []
     for i, rows in enumerate(problem.samples):
@@ -81,15 +85,19 @@ def describe(
             if best.remaining[i] > 0 and not (edge[i].any() or (unresolved | hidden)[i].any()):
                 status = "unconverged"
                 notes.append(_NOTES["em" if method == "em" else "ridge"])
+        if endless is not None and (more := divergence_notes(Coefficients(plan), endless[i])):
+            notes = [each for each in notes if each != _NOTES["ridge"]] + more
+            status = "degenerate" if status == "degenerate" else "boundary"
         if spikes is not None and status != "degenerate":
             notes += [_NOTES["spike"]] * bool(spikes[i] > best.loglik[i] + policy.NOTABLE_SPIKE)
         if plan.circular and rows.watched is not None and free:
             share = float(rows.watched.width.sum()) / TAU
             notes += [_NOTES["unwatched"].format(share)] * (share < policy.LEAST_WATCHED)
-        rows = rows if rows.label is None else replace(rows, label=None)
+        rows = rows if rows.label is None else replace(rows, label=None).tallied()
         found = plan, rows, states[i], float(best.loglik[i]), status, tuple(notes)
         flags = on_bound[i], unidentified[i], int(edge[i].sum()), float(charge[i])
-        solutions.append(Solution(*found, *flags, method, traces[i] if traces else None))
+        rest = traces[i] if traces else None, None if endless is None else endless[i]
+        solutions.append(Solution(*found, *flags, method, *rest))
     return solutions
 
 

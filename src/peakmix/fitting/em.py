@@ -66,7 +66,7 @@ def complete_data(problem: Problem) -> Candidates:
 def _m_step(expected: Evaluation) -> Floats:
     """The complete-data estimate, with each cell split among the labels by its responsibilities."""
     plan, nodes, states = expected.plan, expected.nodes, expected.states
-    by_moments = all(family.moments_are_mle for family in plan.families)
+    by_moments = plan.slopes is None and all(family.moments_are_mle for family in plan.families)
     if by_moments and nodes.last is None and plan.uses.sum(axis=0).max() <= 1:
         return moment_step(plan, nodes, states, expected.responsibilities())
     cell, label = np.divmod(np.arange(nodes.n_observed * len(plan.families)), len(plan.families))

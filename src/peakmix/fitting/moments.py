@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from peakmix import policy
 from peakmix.arrays import Bools, Floats, Ints, search_rows
 from peakmix.core import Nodes, Plan, exposure_of
 from peakmix.fitting.problem import Problem
@@ -38,12 +39,19 @@ def set_moments(
             states[:, slots] = np.where(changes[..., k].T, new[..., k].T, states[:, slots])
     free = states[:, : plan.n_free]
     np.minimum(np.maximum(free, plan.space.lower), plan.space.upper, out=free)
+    for slot in () if plan.slopes is None else plan.slopes.sloped:
+        if plan.parameters[slot].lower == 0:
+            states[:, slot] = states[:, slot].clip(policy.LEAST_START)
     return states
 
 
 def set_weights(plan: Plan, states: Floats, shares: Floats) -> None:
     """Make the free weights proportional to `shares` (member, component), in place."""
-    if plan.n_weights:
+    if plan.odds is not None:
+        free = plan.weight_slots < plan.n_free
+        last = np.flatnonzero(plan.template[plan.weight_slots] * ~free)[-1]
+        states[:, plan.weight_slots[free]] = (shares[:, free] + 1e-60) / (shares[:, [last]] + 1e-60)
+    elif plan.n_weights:
         totals = shares @ (plan.weight_slots[:, None] == np.arange(plan.n_weights))
         totals += totals.sum(axis=1, keepdims=True) == 0
         totals *= plan.space.total / totals.sum(axis=1, keepdims=True)
@@ -60,16 +68,29 @@ def moment_step(
     mass = responsibilities * np.maximum(nodes.per_node(nodes.weights), 0.0)[:, None]
     totals, x = mass.sum(axis=2), nodes.x[:, None]
     if plan.circular:
+        x = x if plan.slopes is None else x - _changes(plan, nodes, states, "location")
         mean, sd = _circular_moments(plan, x, states, mass, totals)
         sd = np.maximum(sd, 1.5 * nodes.finest)
     else:
-        exposure = exposure_of(nodes)
-        exposed = (totals if nodes.offset is None else np.vecdot(mass, exposure)) + 1e-300
+        varies = nodes.offset is not None or nodes.design is not None
+        exposure = np.exp(_changes(plan, nodes, states, "rate")) if varies else 1.0
+        exposed = (np.vecdot(mass, exposure) if varies else totals) + 1e-300
         mean = np.vecdot(mass, x) / exposed
         sd = np.sqrt(np.vecdot(mass, (x - mean[:, :, None] * exposure) ** 2) / exposed)
     states = set_moments(plan, states, mean, sd, totals > 1e-80, 0 if reseed else None)
-    set_weights(plan, states, totals)
+    set_weights(plan, states, totals if plan.odds is None else totals + 1e-3)
     return states
+
+
+def _changes(plan: Plan, nodes: Nodes, states: Floats, role: str) -> Floats:
+    """(member, component, node): how each row moves the place, or the log of the rate."""
+    found = np.zeros((len(states), len(plan.families), nodes.x.shape[1]))
+    for block in plan.blocks:
+        for index in block.predictors.keys() & block.having(role):
+            change = block.predictors[index].linear(nodes, states)
+            if change is not None and change.shape[1] in (1, len(block.slots.T)):
+                found[:, block.components] = change
+    return found
 
 
 def _circular_moments(

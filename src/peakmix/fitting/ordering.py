@@ -11,7 +11,7 @@ from peakmix.core import Plan
 
 def in_order(plan: Plan, states: Floats) -> Floats:
     """States with interchangeable components sorted by position, any with no weight last."""
-    states = states.copy()
+    states = states.copy() if plan.slopes is None else plan.slopes.unwound(states)
     for _, (first, second), turned in _turnings(plan, states):
         lighter = plan.weights(states)[:, first] < plan.weights(states)[:, second]
         states[lighter] = turned[lighter]
@@ -24,7 +24,7 @@ def in_order(plan: Plan, states: Floats) -> Floats:
     ordered, rows = states.copy(), np.arange(len(states))[:, None, None]
     for alike, slots in _interchangeable(plan):
         ordered[:, slots] = states[rows, slots[position[:, alike].argsort(axis=1, kind="stable")]]
-    return ordered
+    return _rebased(plan, ordered)
 
 
 def _turnings(plan: Plan, states: Floats) -> Iterator[tuple[int, Ints, Floats]]:
@@ -37,11 +37,10 @@ def _turnings(plan: Plan, states: Floats) -> Iterator[tuple[int, Ints, Floats]]:
     for slot in axes:
         pair = np.flatnonzero(plan.uses[:, slot])
         if len(pair) == 2 and replace(terms[pair[0]], around="opposite") == terms[pair[1]]:
-            slots = np.array([[*plan.slots[k], plan.weight_slots[k]] for k in pair])
-            turned = states.copy()
+            slots, turned = _slots(plan, pair), states.copy()
             turned[:, slots] = states[:, slots[::-1]]
             turned[:, slot] += np.pi
-            yield int(slot), pair, turned
+            yield int(slot), pair, _rebased(plan, turned)
 
 
 def matching(plan: Plan, states: Floats, reference: Floats) -> Ints:
@@ -61,7 +60,7 @@ def matching(plan: Plan, states: Floats, reference: Floats) -> Ints:
 
 def matched(plan: Plan, states: Floats, reference: Floats) -> Floats:
     """`reference` is one state, or one for each member."""
-    states = np.take_along_axis(states, matching(plan, states, reference), axis=1)
+    states = _rebased(plan, np.take_along_axis(states, matching(plan, states, reference), axis=1))
     for slot, _, turned in _turnings(plan, states):
         facing_away = np.cos(states[:, slot] - reference[..., slot]) < 0
         states[facing_away] = turned[facing_away]
@@ -73,7 +72,25 @@ def _interchangeable(plan: Plan) -> Iterator[tuple[Ints, Ints]]:
     for kind in set(plan.kinds):
         alike = np.flatnonzero(np.equal(plan.kinds, kind))
         if len(alike) > 1:
-            yield alike, np.array([[*plan.slots[k], plan.weight_slots[k]] for k in alike])
+            yield alike, _slots(plan, alike)
+
+
+def _slots(plan: Plan, components: Ints) -> Ints:
+    """(component, parameter), with the weight and any slopes."""
+    own = np.array([[*plan.slots[k], plan.weight_slots[k]] for k in components])
+    if plan.slopes is None:
+        return own
+    return np.hstack([own, plan.slopes.table[own].reshape(len(own), -1)])
+
+
+def _rebased(plan: Plan, states: Floats) -> Floats:
+    """With odds against the last component again, once another has taken its place."""
+    if plan.odds is not None and plan.slopes is not None:
+        slots = np.unique(plan.weight_slots[plan.template[plan.weight_slots] > 0])
+        table = plan.slopes.table[slots]  # the last one's slot is fixed, and so the highest
+        states[:, slots] /= states[:, slots[-1:]]
+        states[:, table] -= states[:, table[-1:]]
+    return states
 
 
 def _unlikeness(plan: Plan, states: Floats, reference: Floats, alike: Ints) -> Floats:

@@ -67,7 +67,7 @@ class Candidates:
     def __len__(self) -> int:
         return len(self.sample)
 
-    def __getitem__(self, index: Ints | Bools) -> "Candidates":
+    def __getitem__(self, index: Ints | Bools | slice) -> "Candidates":
         return Candidates(*(array[index] for array in vars(self).values()))
 
     def __add__(self, other: "Candidates") -> "Candidates":

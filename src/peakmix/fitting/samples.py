@@ -9,15 +9,18 @@ from itertools import chain
 import numpy as np
 
 from peakmix import policy
-from peakmix.core import Rows, plan_for, rows_of
+from peakmix.arrays import Bools
+from peakmix.core import Rows, plan_for, reach, rows_of
 from peakmix.data.sample import Sample
 from peakmix.data.series import Series
 from peakmix.errors import InputError
+from peakmix.fitting.observed import observe
 from peakmix.fitting.problem import Problem
 from peakmix.fitting.seasons import Calendar, fit_typical, from_the_start, rough_start, usual_rows
 from peakmix.fitting.solution import Fitted, Method, Solution
-from peakmix.fitting.solve import solve, solve_each
+from peakmix.fitting.solve import Start, solve, solve_each
 from peakmix.model.components import Model
+from peakmix.model.formulas import Formula, listed
 from peakmix.work import run_pieces
 
 _AT_ONCE = 20  # series for one worker
@@ -34,12 +37,18 @@ class Prepared:
 
 
 @np.errstate(all="ignore")
-def prepare(sample: Sample, seasons: str = "auto", method: Method = "auto") -> Prepared:
+def prepare(
+    sample: Sample,
+    seasons: str = "auto",
+    method: Method = "auto",
+    formulas: Sequence[Formula] = (),
+    labels: Bools | None = None,
+) -> Prepared:
     """The papers' EM is for one folded curve, so it pools."""
     if seasons not in ("auto", "pooled"):
         raise InputError(f'seasons must be "auto" or "pooled", not {seasons!r}.')
-    series, rows = sample.series, rows_of(sample.cells)
-    if series is None or seasons == "pooled" or method != "auto":
+    (sample, rows), series = observe(sample, formulas, labels), sample.series
+    if series is None or seasons == "pooled" or method != "auto" or formulas:
         return Prepared(sample, rows)
     calendar = from_the_start(series)
     if series.cycle == "year" and calendar.count > 1:
@@ -56,11 +65,30 @@ def prepare(sample: Sample, seasons: str = "auto", method: Method = "auto") -> P
     return Prepared(sample, rows, None, levelled)
 
 
+def check_formulas(model: Model, prepared: Prepared, optional: Sequence[str] = ()) -> None:
+    """Refuse a formula for a parameter that the model does not estimate."""
+    regression = prepared.rows.regression
+    if regression is None:
+        return
+    free = plan_for(model, prepared.sample.axis, prepared.rows).free
+    for effect in regression.effects:
+        if not reach(effect, model, free) and effect.parameter not in optional:
+            names = dict.fromkeys(name for own in free for name in own)
+            named = [each.name for each in model.terms if each.name]
+            raise InputError(
+                f"{effect.left!r} cannot have a formula: {model} does not estimate it"
+                + ", or it is a shift, which is one whole number" * (effect.parameter == "shift")
+                + (f". Use {', '.join(names)}" if names else "")
+                + f", after any of the names {listed(named)}" * bool(effect.component and named)
+                + "."
+            )
+
+
 def fit_prepared(
     model: Model,
     samples: Sequence[Prepared],
     method: Method = "auto",
-    starts: Sequence[Model] = (),
+    starts: Sequence[Start] = (),
     executor: Executor | None = None,
 ) -> list[Fitted | InputError]:
     """A sample that cannot be fitted gets its refusal."""
@@ -91,7 +119,7 @@ def refitted(fitted: Fitted, model: Model) -> Fitted:
 
 
 def _by_season(
-    model: Model, starts: Sequence[Model], samples: list[Prepared]
+    model: Model, starts: Sequence[Start], samples: list[Prepared]
 ) -> list[Solution | InputError]:
     found: list[Solution | InputError] = []
     for each in samples:
@@ -103,7 +131,7 @@ def _by_season(
 
 
 @np.errstate(all="ignore")
-def _typical_solution(model: Model, starts: Sequence[Model], prepared: Prepared) -> Solution:
+def _typical_solution(model: Model, starts: Sequence[Start], prepared: Prepared) -> Solution:
     """A narrow start must pass the full search's rule for spikes, and keeps its charge."""
     assert prepared.calendar is not None
     axis, rows = prepared.sample.axis, prepared.rows

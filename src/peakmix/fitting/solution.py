@@ -2,18 +2,19 @@
 
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any, Literal
+from typing import Literal
 
 import numpy as np
 
 from peakmix.arrays import TAU, Bools, Floats
-from peakmix.core import Mixture, Offsets, Plan, Rows, merge_points
+from peakmix.core import Coefficients, Mixture, Offsets, Plan, Rows, merge_points, plan_of
 from peakmix.data.sample import Sample
 from peakmix.data.series import Series
 from peakmix.fitting.em import Trace
 from peakmix.fitting.problem import Problem
 from peakmix.fitting.seasons import Typical
 from peakmix.model.components import Model
+from peakmix.model.formulas import Formula
 
 Status = Literal["converged", "boundary", "degenerate", "unconverged"]
 Method = Literal["auto", "em", "labels"]
@@ -33,11 +34,29 @@ class Solution:
     charge: float  # for narrow peaks, off the log-likelihood when models compete
     method: Method = "auto"
     trace: Trace | None = None
+    diverging: Bools | None = None  # (coefficient,) the data put no limit on it
     typical: Typical | None = None  # if `state` is that of the typical season
 
     @cached_property
     def problem(self) -> Problem:
         return Problem(self.plan, [self.rows])
+
+    @cached_property
+    def coefficients(self) -> Coefficients:
+        return Coefficients(self.plan)
+
+    def at(self, row: Floats) -> "Solution":
+        """The same fit, with the origin of its covariates at one whitened row."""
+        rows, slopes = self.rows, self.plan.slopes
+        if slopes is None or rows.design is None:
+            return self
+        regression = slopes.regression.at(row)
+        return replace(
+            self,
+            plan=plan_of(self.plan.model, self.plan.per_radian, self.plan.origin, regression),
+            rows=replace(rows, design=rows.design - row, regression=regression),
+            state=self.plan.space.clipped(slopes.at(self.state[None], row[None])[0])[0],
+        )
 
     def __getstate__(self) -> dict[str, object]:
         return {name: value for name, value in vars(self).items() if name != "problem"}
@@ -61,19 +80,18 @@ class Fitted:
         """As it was asked for."""
         return self.solution.plan.model
 
+    @property
+    def formulas(self) -> tuple[Formula, ...]:
+        regression = self.solution.plan.regression
+        return () if regression is None else regression.formulas
+
     @cached_property
     def mixture(self) -> Mixture:
-        """The model with its fitted values, in the data's unit."""
+        """The model with its fitted values, in the data's unit; with covariates, at the origin."""
         plan, rows = self.solution.plan, self.solution.rows
-        values, components = plan.public(self.solution.state), []
-        for index, each in enumerate(plan.model.terms):
-            own = zip(each.parameters, plan.slots[index], strict=True)
-            given: dict[str, Any] = {parameter.name: values[slot] for parameter, slot in own}
-            weight = min(values[plan.weight_slots[index]], 1.0)
-            components.append(replace(each, weight=weight, **given))
         window = None if plan.circular else rows.window
         offsets = _pooled_offsets(rows) if plan.circular and plan.origin is not None else None
-        return Mixture(Model(tuple(components)), self.sample.axis, window, offsets)
+        return Mixture(plan.known(self.solution.state), self.sample.axis, window, offsets)
 
 
 def _pooled_offsets(rows: Rows) -> Offsets:

@@ -3,12 +3,13 @@
 import math
 from collections.abc import Hashable, Iterator, Mapping, Sequence
 from concurrent.futures import Executor
+from dataclasses import dataclass, field
 from functools import partial
 
 import numpy as np
 
 from peakmix.arrays import Floats
-from peakmix.core import IMPOSSIBLE, Plan, Rows, evaluate, plan_for
+from peakmix.core import IMPOSSIBLE, Coefficients, Name, Plan, Rows, evaluate, plan_for
 from peakmix.data.axis import Axis
 from peakmix.errors import InputError
 from peakmix.fitting.diagnosis import describe
@@ -24,8 +25,33 @@ _BATCH_ROWS = 40_000
 _BATCH_SAMPLES = 1_000
 
 
+@dataclass(frozen=True)
+class Start:
+    """Values to begin from. Whatever the model leaves open is taken from the data."""
+
+    model: Model
+    slopes: Mapping[Name, float] = field(default_factory=dict)
+
+    def state(self, plan: Plan, rest: Floats) -> Floats:
+        """In the plan's slots, with the `rest` for what is not given. Fixed slots keep theirs."""
+        terms, state = self.model.terms, rest[None].copy()
+        if [each.family for each in terms] != [each.family for each in plan.model.terms]:
+            raise InputError(
+                f"The start, {self.model}, must have the families of the model, {plan.model}, in "
+                "order."
+            )
+        for own, component in zip(plan.slots, terms, strict=True):
+            for slot, (_, value) in zip(own, component.settings(), strict=False):
+                if isinstance(value, float) and slot < plan.n_estimated:
+                    state[0, slot] = plan.to_working(slot, value)
+        given = np.array([w if isinstance(w := each.weight, float) else np.nan for each in terms])
+        left = max(1 - np.nansum(given), 1e-3) / max(np.isnan(given).sum(), 1)
+        set_weights(plan, state, np.where(np.isnan(given), left, given)[None])
+        return Coefficients(plan).with_slopes(plan.space.clipped(state)[0], self.slopes)
+
+
 def solve(
-    model: Model, axis: Axis, rows: Rows, method: Method = "auto", starts: Sequence[Model] = ()
+    model: Model, axis: Axis, rows: Rows, method: Method = "auto", starts: Sequence[Start] = ()
 ) -> Solution:
     """Fit one sample. The values given in each of `starts` are tried as well as the usual ones."""
     (solution,) = _solve_batch(method, starts, (plan_for(model, axis, rows), [rows]))
@@ -38,7 +64,7 @@ def solve_each(
     model: Model,
     samples: Sequence[tuple[Axis, Rows]],
     method: Method = "auto",
-    starts: Sequence[Model] = (),
+    starts: Sequence[Start] = (),
     executor: Executor | None = None,
 ) -> list[Solution | InputError]:
     """Fit each sample by itself, many at a time. One that cannot be fitted gets its refusal."""
@@ -75,10 +101,10 @@ def batches(
 
 @np.errstate(all="ignore")
 def _solve_batch(
-    method: Method, starts: Sequence[Model], batch: tuple[Plan, list[Rows]]
+    method: Method, starts: Sequence[Start], batch: tuple[Plan, list[Rows]]
 ) -> list[Solution | InputError]:
     problem = Problem(*batch)
-    given = np.array([_start_state(problem, each) for each in starts])
+    given = np.array([each.state(problem.plan, whole_sample_states(problem)[0]) for each in starts])
     if method == "labels":
         solutions = describe(problem, complete_data(problem), method)
     elif method == "em":
@@ -88,24 +114,6 @@ def _solve_batch(
         leaders = search(problem, given)
         solutions = describe(problem, leaders.best, method, spikes=leaders.spike)
     return [each if each.loglik > IMPOSSIBLE else _impossible(each) for each in solutions]
-
-
-def _start_state(problem: Problem, start: Model) -> Floats:
-    """The values that `start` gives, in the problem's slots. Fixed slots keep their own."""
-    plan, state = problem.plan, whole_sample_states(problem)[:1]
-    if [each.family for each in start.terms] != [each.family for each in plan.model.terms]:
-        raise InputError(
-            f"The start, {start}, must have the families of the model, {plan.model}, in order."
-        )
-    for own, component in zip(plan.slots, start.terms, strict=True):
-        for slot, (_, value) in zip(own, component.settings(), strict=False):
-            if isinstance(value, float) and slot < plan.n_estimated:
-                state[0, slot] = plan.to_working(slot, value)
-    given = np.array([w if isinstance(w := each.weight, float) else np.nan for each in start.terms])
-    rest = max(1 - np.nansum(given), 1e-3) / max(np.isnan(given).sum(), 1)
-    set_weights(plan, state, np.where(np.isnan(given), rest, given)[None])
-    found: Floats = plan.space.clipped(state)[0]
-    return found
 
 
 def _impossible(solution: Solution) -> InputError:

@@ -1,10 +1,12 @@
 """Bins for every value that could have been seen, with the cases seen and expected in each."""
 
 from abc import ABC, abstractmethod
+from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
 
+from peakmix import policy
 from peakmix.arrays import TAU, Floats, Ints
 from peakmix.core import Curve, Rows, masses
 from peakmix.data.moments import bin_moments, two_point_rule
@@ -28,6 +30,26 @@ class Bins(ABC):
     def __init__(self, fitted: Fitted) -> None:
         self.fitted, self.plan, self.rows = fitted, fitted.solution.plan, fitted.solution.rows
         self.state = fitted.solution.state[None]
+
+    @cached_property
+    def kinds(self) -> Rows:
+        """A few rows whose predictors stand for them all, with the cases that each stands for."""
+        kinds = (replace(self.rows, offset=None) if self.plan.circular else self.rows).distinct
+        if kinds.design is not None and len(kinds) > policy.TESTED_ROWS:
+            few = kinds.thinned(policy.TESTED_ROWS)
+            return replace(few, weight=few.weight * (kinds.n / few.n))
+        if kinds.offset is None or kinds.design is not None or len(kinds) <= 2 * _OFFSET_BINS:
+            return kinds
+        low, step = kinds.offset.min(), np.ptp(kinds.offset) / _OFFSET_BINS * (1 + 1e-9)
+        group, rest = np.divmod((kinds.offset[:, 0] - low) / step, 1.0)
+        moments = bin_moments(group.astype(np.intp), rest, kinds.weight, _OFFSET_BINS)
+        rest, cases = two_point_rule(moments)
+        offset = (low + step * (np.arange(_OFFSET_BINS)[:, None] + rest))[cases > 0]
+        return Rows(0 * offset, 0 * offset, cases[cases > 0], offset[:, None])
+
+    def by_kind(self) -> tuple[Floats, Floats]:
+        """The cases of each kind of row, and their shares (kind, bin)."""
+        return self.expected.sum(keepdims=True), self.expected[None] / self.expected.sum()
 
     @abstractmethod
     def expected_at(self, states: Floats) -> Floats:
@@ -68,20 +90,6 @@ class CountBins(Bins):
         self.end = np.append(self.start[1:] - 1, high)
         self.observed = self.tally(rows)
 
-    @cached_property
-    def kinds(self) -> Rows:
-        """A few rows whose predictors stand for them all, with the cases that each stands for."""
-        kinds = self.rows.distinct
-        if kinds.offset is None or len(kinds) <= 2 * _OFFSET_BINS:
-            return kinds
-        low, step = kinds.offset.min(), np.ptp(kinds.offset) / _OFFSET_BINS * (1 + 1e-9)
-        group, rest = np.divmod((kinds.offset[:, 0] - low) / step, 1.0)
-        rest, cases = two_point_rule(
-            bin_moments(group.astype(int), rest, kinds.weight, _OFFSET_BINS)
-        )
-        offset = (low + step * (np.arange(_OFFSET_BINS)[:, None] + rest))[cases > 0]
-        return Rows(0 * offset, 0 * offset, cases[cases > 0], offset[:, None])
-
     @np.errstate(all="ignore")
     def shares(self, states: Floats) -> Floats:
         """(member, kind of row, component, bin), summing to 1 over the last two."""
@@ -93,6 +101,9 @@ class CountBins(Bins):
     def expected_at(self, states: Floats) -> Floats:
         expected: Floats = self.kinds.weight @ self.shares(states).sum(axis=2)
         return expected
+
+    def by_kind(self) -> tuple[Floats, Floats]:
+        return self.kinds.weight, self.shares(self.state)[0].sum(axis=1)
 
     @cached_property
     def by_component(self) -> Floats:
@@ -125,22 +136,38 @@ class ArcBins(CycleBins):
         else:
             edges = Curve(self.plan, self.state, _RUNGS).edges[0]
             sharp = edges[:-1][np.diff(edges) < TAU / _POINT_BINS / 2]
-            self.start = np.union1d(np.arange(_POINT_BINS) * (TAU / _POINT_BINS), sharp.round(7))
+            count = _POINT_BINS if self.plan.slopes is None else _POINT_BINS // 2
+            self.start = np.union1d(np.arange(count) * (TAU / count), sharp.round(7))
         self.end = np.append(self.start[1:], self.start[0] + TAU)
         self.observed = self.tally(rows)
         edges = np.zeros(1) if rows.watched is None else rows.watched.coverage[0]
         turned = (edges - self.start[0]) % TAU + self.start[0]
         self._cuts = np.unique(np.concatenate([self.start, self.end[-1:], turned]))
-        self.even = self._gathered(np.diff(self._cuts)[None])[0]
+        self.even = self.kinds.weight @ self._shares(np.diff(self._cuts))
 
     def expected_at(self, states: Floats) -> Floats:
-        curve = Curve(self.plan, states, _RUNGS, self.fitted.mixture.offsets)
-        return self._gathered(np.diff(curve.at(np.tile(self._cuts, (len(states), 1)))[0]).clip(0))
+        expected: Floats = self.kinds.weight @ self._shares(self._masses(states))
+        return expected
 
-    def _gathered(self, mass: Floats) -> Floats:
-        seen = mass * self.rows.watching((self._cuts[1:] + self._cuts[:-1]) / 2)
-        found: Floats = np.add.reduceat(seen, np.searchsorted(self._cuts, self.start), 1)
-        found *= self.rows.n / found.sum(axis=1, keepdims=True)
+    def by_kind(self) -> tuple[Floats, Floats]:
+        return self.kinds.weight, self._shares(self._masses(self.state))[0]
+
+    def _masses(self, states: Floats) -> Floats:
+        """(member, kind, piece between two cuts)"""
+        own, few = self.plan.at(states, self.kinds), len(self.kinds) <= 20
+        flat, offsets = own.reshape(-1, own.shape[2]), self.fitted.mixture.offsets
+        curve = Curve(self.plan, flat, *((_RUNGS, offsets) if few else ()))
+        below = curve.at(np.tile(self._cuts, (len(flat), 1)))[0]
+        return np.diff(below).clip(0).reshape(*own.shape[:2], -1)
+
+    def _shares(self, mass: Floats) -> Floats:
+        """(…, kind, bin), as each kind was watched."""
+        middles, strata = (self._cuts[1:] + self._cuts[:-1]) / 2, self.kinds.stratum
+        own = [None] * len(self.kinds) if strata is None else strata.tolist()
+        watching = {each: self.rows.watching(middles, each) for each in set(own)}
+        seen = mass * np.array([watching[each] for each in own])
+        found: Floats = np.add.reduceat(seen, np.searchsorted(self._cuts, self.start), -1)
+        found /= found.sum(axis=-1, keepdims=True)
         return found
 
 

@@ -15,7 +15,7 @@ from peakmix.inference.seasons.verdict import verdict_of
 @np.errstate(all="ignore")
 def findings_of(fitted: Fitted, estimates: Estimates) -> Findings | None:
     series, solution = fitted.sample.series, fitted.solution
-    if series is None:
+    if series is None or solution.rows.design is not None:
         return None
     verdict, calendar = verdict_of(series), from_the_start(series)
     regular, peak = solution.status != "degenerate", estimates.find(None, "peak")

@@ -8,11 +8,13 @@ import numpy as np
 
 from peakmix import policy
 from peakmix.arrays import TAU, Bools, Floats, Ints, centred
-from peakmix.core import densities, evaluations
+from peakmix.core import Coefficients, densities, evaluations
 from peakmix.fitting import Problem
 from peakmix.inference.outline import outline
 from peakmix.model.families import CountFamily
-from peakmix.model.parameters import Parameter, location
+from peakmix.model.parameters import Parameter, Role, location
+
+COEFFICIENT = "coefficient"
 
 _AT_ONCE = 500
 _STEEPEST = 690.0  # a log ratio that stands for infinity
@@ -53,6 +55,7 @@ class Quantities:
         self.problem, self.plan, self.season_share = problem, problem.plan, season_share
         self._truncated = not self.plan.circular and problem.samples[0].watched is not None
         self._skewed = [not getattr(each, "symmetric", True) for each in self.plan.families]
+        self.coefficients = Coefficients(self.plan)  # these are the last terms
         self.terms = self._terms()
         self.slots = np.array([each.slot for each in self.terms])
         self.owners = np.array([-1 if t.component is None else t.component for t in self.terms])
@@ -65,13 +68,18 @@ class Quantities:
         plan, terms = self.plan, []
         for k, slots in enumerate(plan.slots):
             *own, weight = (parameter for parameter, _ in plan.model.terms[k].settings())
-            terms.append(Term(k, weight, int(plan.weight_slots[k])))
+            terms.append(Term(k, weight, int(plan.weight_slots[k]) if plan.odds is None else -1))
             terms += [Term(k, each, int(slot)) for each, slot in zip(own, slots, strict=True)]
             terms += [Term(k, each) for each in self._derived([p.name for p in own]) if own]
         whole = self._derived([])
         whole[1:1] = _SEASON if plan.circular else ()
         whole += [Parameter(name, lower=0.0) for name in ("unseen", "total") if self._truncated]
-        return terms + [Term(None, each) for each in whole]
+        terms += [Term(None, each) for each in whole]
+        for each in self.coefficients.entries:
+            on_cycle: Role = "length" if each.column >= 0 else "location"
+            role = on_cycle if each.parameter.role == "location" else "plain"
+            terms.append(Term(each.name[0], Parameter(COEFFICIENT, role)))
+        return terms
 
     def _derived(self, own: list[str]) -> list[Parameter]:
         if self.plan.circular:
@@ -80,6 +88,8 @@ class Quantities:
         mean = [Parameter(name, "rate")] if name else []
         if self.plan.origin is not None:  # a mode or an SD would be that of one exposure only
             return mean
+        if self.plan.slopes is not None:  # a whole number has no standard error
+            return [*mean, Parameter("sd", lower=0.0)]
         return [Parameter("peak", to_public=_whole), *mean, Parameter("sd", lower=0.0)]
 
     def named(self, *names: str) -> Bools:
@@ -96,6 +106,7 @@ class Quantities:
                 np.array(self._skewed)[k], free, np.where(self.places, placed[k], shaped[k])
             )
         free = np.where(k < 0, plan.n_estimated > 0, free)
+        free |= self.named(COEFFICIENT, "weight")
         return ~np.where(self.slots < 0, free, self.slots < plan.n_estimated)
 
     def values(self, states: Floats, sample: Ints) -> Floats:
@@ -105,10 +116,13 @@ class Quantities:
             part = slice(start, start + _AT_ONCE)
             on = self._on_cycle if self.plan.circular else self._on_counts
             own, whole = on(states[part], sample[part])
+            own["weight"] = self.plan.weights(states[part])
             for index, (k, parameter, slot) in enumerate(self.terms):
-                if slot < 0:
+                if slot < 0 and parameter.name != COEFFICIENT:
                     name = parameter.name
                     found[part, index] = whole[name] if k is None else own[name][:, k]
+        if count := len(self.coefficients.entries):
+            found[:, -count:] = self.coefficients.values(states)
         return found
 
     def differences(self, values: Floats, reference: Floats) -> Floats:

@@ -12,7 +12,7 @@ from peakmix import policy
 from peakmix.arrays import TAU
 from peakmix.core import plan_of
 from peakmix.errors import InputError
-from peakmix.fitting import Fitted, Method, Prepared, fit_prepared
+from peakmix.fitting import Fitted, Method, Prepared, check_formulas, fit_prepared
 from peakmix.inference.criteria import CRITERIA
 from peakmix.inference.records import Ranked, Ranking
 from peakmix.inference.seasons.folded import Folded
@@ -70,6 +70,7 @@ def rank_each(
             model = as_model(name) if models is None else models[name]
             size = plan_of(model).n_parameters
             own = [each for each in own if size <= each.most_parameters]
+            own = [each for each in own if each.suits(name, model)]
             found = fit_prepared(model, [each.prepared for each in own], method, (), executor)
             for contest, fitted in zip(own, found, strict=True):
                 if isinstance(fitted, InputError):
@@ -89,6 +90,7 @@ class _Contest:
             self.most_parameters = TAU / narrowest - 0.5  # its arcs
         self.fits: dict[str, Fitted] = {}
         self.refusals: dict[str, InputError] = {}
+        self.unsuited = self.refusals if names else {}  # a usual model is passed over in silence
 
     def next_round(self, step: int) -> list[str]:
         scores = self._scores(self._dispersion()) if step > 1 else {}
@@ -98,6 +100,16 @@ class _Contest:
             if step < len(ladder) and (step < 2 or best[-1] < min(best[:-1])):
                 names += ladder[step]
         return names
+
+    def suits(self, name: str, model: Model) -> bool:
+        """Whether it has the parameters that any formulas name. One component needs no weight."""
+        prepared = self.prepared
+        try:
+            if any(each.parameters for each in model.terms):
+                check_formulas(model, prepared, ["weight"] * (len(model.terms) == 1))
+        except InputError as refusal:
+            self.unsuited[name] = refusal
+        return name not in self.unsuited
 
     def _dispersion(self) -> float:
         """Of dated cases that are folded into one curve, beside the likeliest fit."""
@@ -116,8 +128,9 @@ class _Contest:
         return scores
 
     def result(self) -> Ranking | InputError:
-        if not self.fits:
-            return next(iter(self.refusals.values()))
+        only_flat = self.prepared.rows.regression and self.unsuited and [*self.fits] == ["uniform"]
+        if not self.fits or only_flat:
+            return next(iter((self.refusals or self.unsuited).values()))
         divisor, fits = self._dispersion(), self.fits
         scores = self._scores(divisor)
         names = sorted(scores, key=lambda x: (fits[x].solution.status == "degenerate", scores[x]))

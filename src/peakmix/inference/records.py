@@ -28,12 +28,41 @@ class Estimate:
 
 
 @dataclass(frozen=True)
+class Coefficient:
+    """An intercept or a slope, on its link's scale. A place's is in the data's unit."""
+
+    component: int | None  # None if it is shared
+    parameter: str
+    predictor: str
+    estimate: float
+    se: float
+    lower: float
+    upper: float
+    p_value: float
+    note: str | None  # why it has no interval
+    scale: Literal["ratio", "odds", "place", "plain"]  # how its effect is reported
+    meaning: str  # "per unit of age"; empty for an intercept
+
+
+@dataclass(frozen=True)
+class TermTest:
+    """That a parameter does not depend on one term of its formula."""
+
+    parameter: str
+    term: str
+    statistic: float
+    df: float
+    p_value: float
+
+
+@dataclass(frozen=True)
 class Estimates:
     rows: tuple[Estimate, ...]
     method: str  # the one that was used; never "auto"
     level: float
     season_share: float
     notes: tuple[str, ...] = ()
+    coefficients: tuple[Coefficient, ...] = ()
 
     def find(self, component: int | None, term: str) -> Estimate | None:
         return next((r for r in self.rows if (r.component, r.term) == (component, term)), None)
@@ -126,3 +155,4 @@ class Summary:
     tests: tuple[Test, ...]  # the χ² first
     ranking: Ranking | None = None  # if the model was chosen by one
     findings: Findings | None = None  # for dated data
+    term_tests: tuple[TermTest, ...] = ()

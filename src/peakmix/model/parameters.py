@@ -8,13 +8,14 @@ from typing import Literal
 import numpy as np
 
 from peakmix.arrays import Floats
+from peakmix.model.links import IDENTITY, LOG, LOGIT, Link
 
 # A number fixes a parameter, a name shares it, and None leaves it to be estimated.
 Value = float | str | None
 
 # A location or length is in the data's unit, a rate is multiplied by exposure, and a shift is a
 # whole number that has no derivative.
-Role = Literal["weight", "location", "length", "rate", "shift", "plain"]
+Role = Literal["weight", "location", "length", "rate", "shift", "slope", "plain"]
 
 # The narrowest peak, in radians, that any family draws. One that reaches it has collapsed.
 NARROWEST = 3e-5
@@ -50,6 +51,11 @@ class Parameter:
     runaway: float = math.inf  # beyond this size the likelihood usually rises for ever
     stationary: float | None = None  # the score always vanishes here, maximum or not
 
+    @property
+    def link(self) -> Link:
+        """The scale on which covariates act. It follows from the working value's domain."""
+        return IDENTITY if self.lower < 0 else LOGIT if self.upper == 1 else LOG
+
 
 def is_share(value: float) -> bool:
     return 0 <= value <= 1
@@ -72,6 +78,9 @@ def _is_scale(value: float) -> bool:
 
 
 WEIGHT = Parameter("weight", "weight", "from 0 to 1", is_share, 0.0, 1.0, at_upper="is 1")
+# Where the weights depend on covariates, each is held as its odds against the last.
+ODDS = Parameter("weight", "weight", lower=1e-60, upper=1e60, knee=1e-60, at_upper="is 1")
+SLOPE = Parameter("slope", "slope", lower=-1e4, upper=1e4, knee=2.0)
 SHIFT = Parameter("shift", "shift", "a whole number", _is_whole)
 
 

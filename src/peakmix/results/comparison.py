@@ -9,7 +9,7 @@ from peakmix.display.pages import comparison_page
 from peakmix.files import PathLike
 from peakmix.fitting import Fitted
 from peakmix.inference.records import Ranking
-from peakmix.results.fit import Fit, estimate_together
+from peakmix.results.fit import Fit, estimate_together, formula_keywords
 from peakmix.results.options import Options
 from peakmix.results.saved import ranking_rows
 from peakmix.results.shown import Shown, save_plot
@@ -90,5 +90,5 @@ class Comparison(Shown, Sequence[Fit]):
 
     def _call(self) -> str:
         names = [each.name for each in self._ranking.entries]
-        pooling = self.best._pooling()
+        pooling = self.best._pooling() + formula_keywords(self.best._fitted.formulas)
         return f"compare(data, {names!r}, criterion={self._ranking.criterion!r}{pooling})"

@@ -1,7 +1,8 @@
 """One model fitted to one sample."""
 
+from collections.abc import Mapping, Sequence
 from concurrent.futures import Executor
-from dataclasses import dataclass, field, replace
+from dataclasses import asdict, dataclass, field, replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, Unpack
 
@@ -19,16 +20,24 @@ from peakmix.fitting import Fitted, Status, refitted
 from peakmix.inference import criteria
 from peakmix.inference.findings import findings_of
 from peakmix.inference.intervals import Request, estimate_each
-from peakmix.inference.records import Estimates, Peak, Ranking, Summary, Test, Verdict
+from peakmix.inference.records import Estimates, Peak, Ranking, Summary, TermTest, Test, Verdict
 from peakmix.inference.seasons.verdict import departures, recurrence, verdict_of
-from peakmix.inference.tests import chi_squared, has_watson, ratio_test, watson, with_one_more
+from peakmix.inference.tests import (
+    chi_squared,
+    has_watson,
+    ratio_test,
+    term_tests,
+    watson,
+    with_one_more,
+)
 from peakmix.limits import check_replicates
 from peakmix.model.components import Model
 from peakmix.model.families import Uniform
+from peakmix.model.formulas import Formula
 from peakmix.model.strings import ModelLike, as_model
 from peakmix.results.options import Options, request_of
-from peakmix.results.predictions import Predictions
-from peakmix.results.saved import summary_dict
+from peakmix.results.predictions import Predictions, Regressed
+from peakmix.results.saved import coefficient_rows, summary_dict
 from peakmix.results.shown import Shown, save_plot
 
 if TYPE_CHECKING:
@@ -36,6 +45,7 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
     from peakmix.display.html import Captioned
+    from peakmix.results.setting import Setting
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -46,6 +56,7 @@ class Fit(Predictions, Shown):
     _seed: int = 0
     _ranking: Ranking | None = None
     _tests: tuple[Test, ...] = ()
+    _term_tests: tuple[TermTest, ...] = ()
     _known: dict[Request, Estimates] = field(default_factory=dict)
 
     @property
@@ -169,6 +180,41 @@ class Fit(Predictions, Shown):
 
         return frame(fit_rows(self._fitted, self._summary(options, False).estimates, wide))
 
+    def coefficients(self, **options: Unpack[Options]) -> "pl.DataFrame":
+        """A row for each intercept and slope, on its link's scale. See `estimates` for options.
+
+        >>> import peakmix as pm
+        >>> data = pm.counts([1, 3, 4, 8], covariates={"arm": ["a", "a", "b", "b"]})
+        >>> table = pm.fit(data, "poisson", formula="rate ~ arm").coefficients()
+        >>> table["predictor"].to_list(), table["estimate"].exp().round(4).to_list()
+        (['Intercept', 'arm[b]'], [2.0, 3.0])
+        """
+        from peakmix.results.tables import frame
+
+        self._with_covariates()
+        return frame(coefficient_rows(self._summary(options, False).estimates))
+
+    def at(self, covariates: Mapping[str, Any] | None = None, /, **named: Any) -> "Setting":
+        """The one ordinary mixture of these covariates. It has estimates, plots and predicts.
+
+        >>> import peakmix as pm
+        >>> data = pm.counts([1, 3, 4, 8], covariates={"arm": ["a", "a", "b", "b"]})
+        >>> round(pm.fit(data, "poisson", formula="rate ~ arm").at(arm="b").components[0].rate, 4)
+        6.0
+        """
+        from peakmix.results.setting import Setting
+
+        row, where = self._with_covariates().row({**(covariates or {}), **named})
+        fitted = replace(self._fitted, solution=self._fitted.solution.at(row))
+        return Setting(fitted, self._seed, _where=where)
+
+    def test_terms(self) -> "pl.DataFrame":
+        """A likelihood-ratio test for each term of each formula, dropped from every component."""
+        from peakmix.results.tables import frame
+
+        self._with_covariates()
+        return frame([asdict(each) for each in self._term_tests or term_tests(self._fitted)])
+
     def goodness_of_fit(
         self,
         test: str = "chi-squared",
@@ -224,7 +270,12 @@ class Fit(Predictions, Shown):
         return self._ratio_test("one more component", self.model, richer, replicates, executor)
 
     def with_tests(self, *, replicates: int = 1000, executor: Executor | None = None) -> "Fit":
-        """The same fit, with every bootstrap test that applies added to its summary."""
+        """The same fit, with every bootstrap test that applies added to its summary.
+
+        A fit with covariates gets the test of each term instead.
+        """
+        if self._regressed is not None:
+            return replace(self, _term_tests=tuple(term_tests(self._fitted)))
         tests = []
         if has_watson(self._fitted):
             tests.append(self.goodness_of_fit("watson", replicates=replicates, executor=executor))
@@ -266,6 +317,13 @@ class Fit(Predictions, Shown):
     def _mixture(self) -> Mixture:
         return self._fitted.mixture
 
+    @property
+    def _regressed(self) -> Regressed | None:
+        plan, state = self._fitted.solution.plan, self._fitted.solution.state
+        if plan.slopes is None:
+            return None
+        return Regressed(plan, state, plan.slopes.regression)
+
     @cached_property
     def _chi_squared(self) -> Test:
         return chi_squared(self._fitted)
@@ -288,7 +346,7 @@ class Fit(Predictions, Shown):
         estimates = self._estimates(request_of(options, self._seed), options.get("executor"))
         tests = (self._chi_squared, *self._tests) if tested else ()
         findings = findings_of(self._fitted, estimates)
-        return Summary(self._fitted, estimates, tests, self._ranking, findings)
+        return Summary(self._fitted, estimates, tests, self._ranking, findings, self._term_tests)
 
     def _ratio_test(
         self, name: str, simpler: Model, richer: Model, replicates: int, executor: Executor | None
@@ -311,12 +369,19 @@ class Fit(Predictions, Shown):
     def _call(self) -> str:
         method = self._fitted.solution.method
         extra = ', method="em"' * (method == "em") + ", labels=labels" * (method == "labels")
+        extra += formula_keywords(self._fitted.formulas)
         return f"fit(data, {str(self.model)!r}{extra}{self._pooling()}, seed={self._seed})"
 
     def _pooling(self) -> str:
         fitted = self._fitted
-        by_season = fitted.levelled or fitted.solution.typical
+        by_season = fitted.levelled or fitted.solution.typical or fitted.solution.plan.regression
         return "" if by_season or fitted.series is None else ', seasons="pooled"'
+
+
+def formula_keywords(formulas: Sequence[Formula]) -> str:
+    """As they would be written in a call."""
+    texts = [[str(each) for each in formulas if each.shared == shared] for shared in (False, True)]
+    return "".join(f", {k}={v!r}" for k, v in zip(("formula", "shared"), texts, strict=True) if v)
 
 
 def estimate_together(fits: list[Fit], options: Options) -> None:

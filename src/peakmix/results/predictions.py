@@ -1,17 +1,22 @@
 """What any mixture with known values can do, whether it was just fitted or loaded again."""
 
 from abc import ABC, abstractmethod
-from typing import TYPE_CHECKING, Any
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from peakmix.arrays import Floats
-from peakmix.core import Mixture, rows_of
+from peakmix.core import Mixture, Plan, Regression, memberships, plan_for, rows_of
+from peakmix.data.covariates import to_columns
 from peakmix.data.sample import Sample
 from peakmix.errors import InputError
+from peakmix.fitting import covariates_of
 from peakmix.limits import MAX_SIMULATED, check_seed, check_whole
 from peakmix.model.components import Component, Model
+from peakmix.model.formulas import Formula, fold, listed
 
 if TYPE_CHECKING:
     import polars as pl
@@ -30,6 +35,28 @@ def column_names(model: Model) -> list[str]:
     return [name if names.count(name) == 1 else f"{name}_{i}" for i, name in enumerate(names)]
 
 
+class Regressed(NamedTuple):
+    """What gives the mixture of any row of covariates."""
+
+    plan: Plan
+    state: Floats
+    regression: Regression
+
+    def row(self, covariates: Mapping[str, Any]) -> tuple[Floats, str]:
+        """One whitened row, and the covariates in words."""
+        needed = dict.fromkeys(name for each in self.regression.designs for name in each.columns)
+        if missing := [each for each in needed if fold(each) not in map(fold, covariates)]:
+            raise InputError(f"Give a value for {listed(missing)} too: the mixture depends on it.")
+        if unknown := [each for each in covariates if fold(each) not in map(fold, needed)]:
+            raise InputError(f"No formula names {listed(unknown)}. They name {listed(needed)}.")
+        if several := [name for name, value in covariates.items() if np.ndim(value)]:
+            raise InputError(f"Give one value for {listed(several)}, and call again for another.")
+        row = self.regression.matrix(to_columns({k: [v] for k, v in covariates.items()}, 1))[0]
+        if np.isnan(row).any():
+            raise InputError("A covariate is missing. Give each one a number or a level.")
+        return row, ", ".join(f"{name}={value}" for name, value in covariates.items())
+
+
 class Predictions(ABC):
     @property
     @abstractmethod
@@ -40,13 +67,25 @@ class Predictions(ABC):
     @abstractmethod
     def _mixture(self) -> Mixture: ...
 
+    @property
+    @abstractmethod
+    def _regressed(self) -> Regressed | None: ...
+
     @abstractmethod
     def _as_sample(self, data: Any) -> Sample: ...
 
     @property
     def components(self) -> tuple[Component, ...]:
-        """Each component with its fitted values, in the data's unit."""
+        """Each component with its fitted values, in the data's unit.
+
+        With covariates, these are the values of the average row. `at` gives those of any other.
+        """
         return self._mixture.model.terms
+
+    @property
+    def formulas(self) -> tuple[Formula, ...]:
+        """Those that it was fitted with. Each prints as it was written."""
+        return () if self._regressed is None else self._regressed.regression.formulas
 
     def pdf(self, x: ArrayLike, *, exposure: float = 1.0) -> Floats:
         """The density per unit of the data; for counts, the mass within any window.
@@ -55,7 +94,7 @@ class Predictions(ABC):
         >>> pm.fit(pm.counts([1, 2, 3]), "poisson").pdf([0, 2]).round(4).tolist()
         [0.1353, 0.2707]
         """
-        return self._mixture.pdf(x, exposure)
+        return self._one_mixture().pdf(x, exposure)
 
     def cdf(self, x: ArrayLike, *, exposure: float = 1.0) -> Floats:
         """P(X ≤ x). A cycle is measured from zero.
@@ -64,7 +103,7 @@ class Predictions(ABC):
         >>> pm.fit(pm.counts([1, 2, 3]), "poisson").cdf([2]).round(4).tolist()
         [0.6767]
         """
-        return self._mixture.cdf(x, exposure)
+        return self._one_mixture().cdf(x, exposure)
 
     def simulate(self, n: int, *, seed: int = 0, exposure: float = 1.0) -> NDArray[Any]:
         """`n` values from the fitted mixture, in the data's unit.
@@ -73,13 +112,13 @@ class Predictions(ABC):
         >>> pm.fit(pm.counts([1, 2, 3]), "poisson").simulate(5).shape
         (5,)
         """
-        return draw(self._mixture, n, seed, exposure)
+        return draw(self._one_mixture(), n, seed, exposure)
 
     def memberships(self, data: Any = None) -> "pl.DataFrame":
         """For each row of `data`, its chance of having come from each component.
 
         `data` is a sample or plain values, and by default the rows that were fitted. A row with
-        no value has nulls.
+        no value has nulls. For a fit with covariates, it must be a sample that has them.
 
         >>> import peakmix as pm
         >>> fit = pm.fit(pm.counts([0, 1, 1, 2, 19, 20, 21]), "2*poisson")
@@ -93,5 +132,30 @@ class Predictions(ABC):
             raise InputError(
                 f"The fit is to times of the {own.cycle}, and these are of the {sample.axis.cycle}."
             )
-        shares = self._mixture.memberships(rows_of(sample.rows()))
+        shares = self._memberships(sample)
         return pl.DataFrame(shares, column_names(self.model), orient="row").fill_nan(None)
+
+    def _memberships(self, sample: Sample) -> Floats:
+        rows, mixture = rows_of(sample.rows()), self._mixture
+        # This refuses rows of another kind.
+        plan = plan_for(mixture.model, mixture.axis, replace(rows, weight=np.ones(len(rows))))
+        if self._regressed is None:
+            return memberships(plan, plan.template, rows)
+        plan, state, regression = self._regressed
+        names = [name for each in regression.designs for name in each.columns]
+        design = regression.matrix(covariates_of(sample, names))
+        return memberships(plan, state, replace(rows, design=design))
+
+    def _one_mixture(self) -> Mixture:
+        if self._regressed is not None:
+            names = [name for each in self._regressed.regression.designs for name in each.columns]
+            raise InputError(
+                "This fit has a mixture for each setting of its covariates. Choose one first, as "
+                f"in fit.at({', '.join(f'{name}=...' for name in dict.fromkeys(names))})."
+            )
+        return self._mixture
+
+    def _with_covariates(self) -> Regressed:
+        if self._regressed is None:
+            raise InputError("This fit has no covariates. Give it a formula, such as rate ~ age.")
+        return self._regressed

@@ -4,14 +4,14 @@ import datetime as dt
 import json
 import math
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from itertools import zip_longest
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from peakmix.core import Mixture
+from peakmix.core import Coefficients, Mixture, Regression, plan_of
 from peakmix.data.angles import angles
 from peakmix.data.axis import Axis
 from peakmix.data.counts import counts
@@ -20,15 +20,20 @@ from peakmix.data.times import times
 from peakmix.display.answer import answer
 from peakmix.errors import InputError
 from peakmix.files import PathLike
+from peakmix.fitting import Start
 from peakmix.inference.criteria import CRITERIA
 from peakmix.inference.records import Estimate, Estimates, Ranking, Season, Summary, Test
 from peakmix.model.components import Component, Model
+from peakmix.model.design import Design
 from peakmix.model.families import FAMILIES
+from peakmix.model.formulas import as_formulas
 from peakmix.model.strings import as_model
 from peakmix.parsing.columns import to_numeric
-from peakmix.results.predictions import Predictions
+from peakmix.results.predictions import Predictions, Regressed
 
 FORMAT = 1
+# A release that knows no formulas must refuse such a fit, and not take it for one mixture.
+WITH_FORMULAS = 2
 
 
 def finite(value: Any) -> Any:
@@ -49,6 +54,7 @@ def summary_dict(summary: Summary) -> dict[str, Any]:
         **_findings_dict(summary),
         "notes": [
             *solution.notes,
+            *filter(None, [sample.left_out]),
             *estimates.notes,
             *(summary.ranking.notes if summary.ranking else ()),
         ],
@@ -75,6 +81,8 @@ def summary_dict(summary: Summary) -> dict[str, Any]:
         "tests": [test_dict(each) for each in summary.tests[1:]],
     }
     found["estimates"] = found.pop("estimates")
+    if solution.plan.slopes is not None:
+        found |= _regression_dict(solution.plan.slopes.regression, summary)
     if mixture.offsets is not None:
         found["nontarget_offsets"] = [each.tolist() for each in mixture.offsets]
     if summary.ranking is not None:
@@ -108,6 +116,31 @@ def season_rows(seasons: Sequence[Season]) -> list[dict[str, Any]]:
             row |= zip_longest(names, row.pop(f"{kind}s"))
         rows.append(row)
     return rows
+
+
+def _regression_dict(regression: Regression, summary: Summary) -> dict[str, Any]:
+    formulas = [
+        {"formula": str(formula), "shared": formula.shared, "design": design.to_dict()}
+        for formula, design in zip(regression.formulas, regression.design_of_each, strict=True)
+    ]
+    tables = {
+        "coefficients": coefficient_rows(summary.estimates),
+        "term_tests": [asdict(each) for each in summary.term_tests],
+    }
+    return {
+        "format": WITH_FORMULAS,
+        "formulas": formulas,
+        "origin": regression.origin.tolist(),
+        **{
+            name: [{k: finite(v) for k, v in row.items()} for row in rows]
+            for name, rows in tables.items()
+        },
+    }
+
+
+def coefficient_rows(estimates: Estimates) -> list[dict[str, Any]]:
+    rows = (asdict(each) for each in estimates.coefficients)
+    return [{k: v for k, v in row.items() if k not in ("scale", "meaning")} for row in rows]
 
 
 def estimates_dict(estimates: Estimates) -> dict[str, Any]:
@@ -186,6 +219,7 @@ class SavedFit(Predictions):
 
     _asked: Model
     _known: Mixture
+    _slopes: Regressed | None = None
 
     @property
     def model(self) -> Model:
@@ -195,6 +229,18 @@ class SavedFit(Predictions):
     @property
     def _mixture(self) -> Mixture:
         return self._known
+
+    @property
+    def _regressed(self) -> Regressed | None:
+        return self._slopes
+
+    def at(self, covariates: Mapping[str, Any] | None = None, /, **named: Any) -> "SavedFit":
+        """The one ordinary mixture of these covariates."""
+        plan, state, _ = regressed = self._with_covariates()
+        assert plan.slopes is not None
+        there = plan.slopes.at(state[None], regressed.row({**(covariates or {}), **named})[0][None])
+        model = plan.known(plan.space.clipped(there[0])[0])
+        return SavedFit(self._asked, replace(self._known, model=model))
 
     def __repr__(self) -> str:
         return f"<saved fit: {self._known.model}>"
@@ -230,17 +276,40 @@ def load(source: PathLike | Mapping[str, Any]) -> SavedFit:
             raise InputError(
                 f"{source} holds a list of fits. Read it with json, and load one of them."
             )
-        if saved["format"] != FORMAT:
+        if saved["format"] not in (FORMAT, WITH_FORMULAS):
             raise InputError(
                 f"The result has format {saved['format']!r}. Upgrade peakmix to load it."
             )
-        return SavedFit(as_model(saved["model"]), _mixture(saved))
+        asked, mixture = as_model(saved["model"]), _mixture(saved)
+        regressed = _regressed(saved, asked, mixture) if saved["format"] == WITH_FORMULAS else None
+        return SavedFit(asked, mixture, regressed)
     except InputError:
         raise
     except OSError as error:
         raise InputError(f"{source} cannot be read: {error.strerror}.") from None
-    except (KeyError, TypeError, ValueError, AttributeError) as error:
+    except (KeyError, TypeError, ValueError, AttributeError, IndexError) as error:
         raise InputError(f"This is not a fit that peakmix saved ({error!r}).") from None
+
+
+def _regressed(saved: Mapping[str, Any], asked: Model, mixture: Mixture) -> Regressed:
+    """Formulas pass the same check of their grammar as when they are typed."""
+    formulas = [
+        replace(as_formulas(str(each["formula"]), None)[0], shared=bool(each["shared"]))
+        for each in saved["formulas"]
+    ]
+    regression = Regression.unscaled(
+        formulas, [Design.from_dict(e["design"]) for e in saved["formulas"]]
+    )
+    regression = replace(regression, origin=regression.origin + np.array(saved["origin"], float))
+    has_offsets = not asked.circular or mixture.offsets is not None
+    plan = plan_of(asked, mixture.axis.per_radian, 0.0 if has_offsets else None, regression)
+    values = {
+        (e["component"], e["parameter"], e["predictor"]): e["estimate"]
+        for e in saved["coefficients"]
+    }
+    # A component with no weight has no coefficients.
+    slopes = {each.name: float(values[each.name] or 0.0) for each in Coefficients(plan).entries}
+    return Regressed(plan, Start(mixture.model, slopes).state(plan, plan.template), regression)
 
 
 def _mixture(saved: Mapping[str, Any]) -> Mixture:

@@ -1,13 +1,14 @@
 """Results as Polars frames, and frames as CSV."""
 
 from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
 import polars as pl
 
 from peakmix.files import PathLike, writing
 from peakmix.fitting import Fitted
-from peakmix.inference.records import Estimates, Ranking, Season
+from peakmix.inference.records import Estimate, Estimates, Ranking, Season
 from peakmix.results.predictions import column_names
 from peakmix.results.saved import ranking_rows, season_rows
 
@@ -16,7 +17,19 @@ Row = dict[str, Any]
 _TYPES: dict[str, Any] = {
     **dict.fromkeys(("component", "rank", "n_parameters", "failed"), pl.Int64),
     **dict.fromkeys(
-        ("model", "status", "name", "term", "label", "intervals", "note", "fit_notes"), pl.String
+        (
+            "model",
+            "status",
+            "name",
+            "term",
+            "label",
+            "intervals",
+            "note",
+            "fit_notes",
+            "parameter",
+            "predictor",
+        ),
+        pl.String,
     ),
 }
 _FORMULA = r"^\s*[=+\-@]|^[\t\r]"
@@ -74,6 +87,11 @@ def fit_rows(fitted: Fitted, estimates: Estimates, wide: bool) -> list[Row]:
         "loglik": solution.loglik,
     }
     rows, tail = estimate_rows(fitted, estimates), {"fit_notes": " ".join(solution.notes) or None}
+    for each in estimates.coefficients:
+        term, ends = f"{each.parameter} ~ {each.predictor}", (each.se, each.lower, each.upper)
+        own = Estimate(each.component, term, each.estimate, None, *ends, note=each.note)
+        (row,) = estimate_rows(fitted, replace(estimates, rows=(own,)))
+        rows.append(row | {"p_value": each.p_value})
     if not wide:
         return [head | row | tail for row in rows]
     for row in rows:

@@ -21,5 +21,12 @@ def reducer_for(
         else replace(each, offset=None if plan.origin is None else each.offset - plan.origin)
         for each in samples
     ]
+    if (
+        merge
+        and plan.slopes is None
+        and samples[0].design is not None
+        and samples[0].stratum is None
+    ):
+        samples = [replace(each, design=None).tallied() for each in samples]
     merge = merge and samples[0].label is None
     return CycleReducer(samples, merge) if plan.circular else CountReducer(samples, merge)

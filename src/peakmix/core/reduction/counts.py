@@ -19,7 +19,8 @@ class CountReducer:
 
     def __init__(self, samples: Sequence[Rows], merge: bool) -> None:
         self.samples = samples
-        self._merge = merge and max(map(len, samples)) > 6 * policy.ROUGH_COUNT_BINS
+        self._merge = merge and samples[0].design is None
+        self._merge &= max(map(len, samples)) > 6 * policy.ROUGH_COUNT_BINS
         self._built: dict[bool, Nodes] = {}
 
     def at(self, detail: float, precise: bool) -> Nodes:
@@ -51,7 +52,7 @@ def _nodes(samples: Sequence[Rows]) -> Nodes:
 def merge_counts(rows: Rows, bins: int) -> Rows:
     """Merge neighbouring counts or, where there are offsets, each count's neighbouring offsets."""
     single = rows.lower == rows.upper
-    if single.sum() <= 6 * bins:
+    if single.sum() <= 6 * bins or rows.design is not None:
         return rows
     points, classes = rows[single], rows[~single]
     values, offset = points.lower, None

@@ -30,7 +30,7 @@ class CycleReducer:
         # nodes at the finest spacing all the way round.
         in_window = TAU / policy.FINEST_IN_WINDOW * self._windowed
         self.floor = max(self.narrowest / 16, self.widest / 128, in_window)
-        self._longest = max(map(len, samples)) if merge and samples[0].offset is None else 0
+        self._longest = max(map(len, samples)) if merge and not samples[0].varies else 0
         self._built: dict[tuple[int, int, float, bool], Nodes] = {}
 
     def at(self, detail: float, precise: bool) -> Nodes:
@@ -72,9 +72,8 @@ class CycleReducer:
             x = (x[:, None] + steps[:, None] * widths[:, None]).reshape(count, -1)
             log_share = np.log(shares).repeat(cells)[None, None]
         if log_share is not None and self._windowed:
-            rules = [_window_rule(each, detail, precise) for each in samples]
-            tail = padded([np.log(TAU * share) for _, share in rules], -np.inf)
-            x = np.hstack([x, padded([nodes for nodes, _ in rules])])
+            places, tail = _windows(samples, detail, precise)
+            x = np.hstack([x, places])
             log_share = np.concatenate([log_share.repeat(count, axis=0), tail[:, None]], axis=2)
         source = padded([np.arange(len(each)) for each in samples], -1)
         nodes = assemble(samples, source, x, order, finest=detail / 2, log_share=log_share)
@@ -118,16 +117,31 @@ def gauss_rule(order: int) -> tuple[Floats, Floats]:
     return steps.ravel(), np.tile(shares, panels) / (2 * panels)
 
 
-def _window_rule(rows: Rows, detail: float, precise: bool) -> tuple[Floats, Floats]:
+def _windows(samples: Sequence[Rows], detail: float, precise: bool) -> tuple[Floats, Floats]:
+    """Nodes and log shares (sample, node), in runs of one for each set of like rows."""
+    rules, own = list[tuple[Floats, Floats]](), []
+    for rows in samples:
+        strata = np.zeros(1, np.intp) if rows.stratum is None else rows.stratum[rows.alike[0]]
+        distinct, index = np.unique(strata, return_inverse=True)
+        own.append(len(rules) + np.resize(index, len(rows.alike[0])))
+        rules += [_window_rule(rows.watched_in(each), detail, precise) for each in distinct]
+    places = padded([nodes for nodes, _ in rules])
+    logs = padded([np.log(TAU * share) for _, share in rules], -np.inf)
+    found = (each[padded(own)].swapaxes(1, 2).reshape(len(samples), -1) for each in (places, logs))
+    return next(found), next(found)
+
+
+def _window_rule(watched: Rows | None, detail: float, precise: bool) -> tuple[Floats, Floats]:
     """Nodes and shares that average a density over the time watched."""
-    assert rows.watched is not None
-    pieces = min(math.ceil(TAU / detail), _MOST_WINDOW_BINS)
-    cuts = np.union1d(rows.watched.coverage[0], np.linspace(0, TAU, pieces + 1))
+    assert watched is not None
+    (edges, level), pieces = watched.coverage, min(math.ceil(TAU / detail), _MOST_WINDOW_BINS)
+    steps = edges[1:-1][abs(np.diff(level)) > 1e-7 * level.max()]
+    cuts = np.union1d(steps, np.linspace(0, TAU, pieces + 1))
     middle, length = (cuts[1:] + cuts[:-1]) / 2, np.diff(cuts)
-    amount = rows.watching(middle) * length
+    amount = np.diff(np.interp(cuts, edges, np.append(0, (level * np.diff(edges)).cumsum())))
     middle, length, amount = middle[amount > 0], length[amount > 0], amount[amount > 0]
-    steps, shares = gauss_rule(_order(length.max() * pieces / TAU, True) if precise else 2)
-    nodes = (middle[:, None] + length[:, None] * steps).ravel()
+    offsets, shares = gauss_rule(_order(length.max() * pieces / TAU, True) if precise else 2)
+    nodes = (middle[:, None] + length[:, None] * offsets).ravel()
     weights = np.outer(amount / amount.sum(), shares).ravel()
     bins = pieces * (policy.BINS_PER_DETAIL if precise else 1)
     return merge_points(nodes, weights, bins) if len(nodes) > 2 * bins else (nodes, weights)

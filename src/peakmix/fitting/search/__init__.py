@@ -12,6 +12,7 @@ from peakmix.fitting.search import truncation
 from peakmix.fitting.search.leaders import Leaders
 from peakmix.fitting.search.moves import next_starts, sweep
 from peakmix.fitting.search.shifts import Walker
+from peakmix.fitting.search.slopes import slope_moves, tilted
 from peakmix.fitting.search.starts import first_starts
 
 
@@ -22,6 +23,8 @@ def search(problem: Problem, extra: Floats) -> Leaders:
     """
     plan, easier = problem.plan, truncation.by_shares_seen(problem)
     extra = easier.plan.space.clipped(extra) if len(extra) else extra
+    if plan.slopes is not None and max(map(len, problem.samples)) > 1.5 * policy.SEARCHED_ROWS:
+        return _on_thinned_rows(problem, extra)
     short = problem.samples
     if not (plan.circular or len(plan.shift_slots)):
         short = [merge_counts(each, policy.FINE_COUNT_BINS) for each in short]
@@ -35,12 +38,32 @@ def search(problem: Problem, extra: Floats) -> Leaders:
     return leaders
 
 
+def _on_thinned_rows(problem: Problem, extra: Floats) -> Leaders:
+    """Search a few rows, choose among their best maxima on ten times as many, and polish on all."""
+
+    def thinned(size: int) -> Problem:
+        return Problem(problem.plan, [each.thinned(size) for each in problem.samples])
+
+    few, leaders = _rounds(thinned(policy.SEARCHED_ROWS), extra), Leaders(problem)
+    found = few.best + few.rivals[few.rivals.top(few.rivals.loglik, policy.FINALISTS, 0.1)]
+    if max(map(len, problem.samples)) > 15 * policy.SEARCHED_ROWS:
+        more = thinned(10 * policy.SEARCHED_ROWS)
+        found = explore(more, found.sample, found.states, em_steps=0)
+        found = found[found.top(found.loglik)]
+        leaders.admit(polish(problem, found.sample, found.states), found.loglik)
+    else:
+        leaders.judge(explore(problem, found.sample, found.states, em_steps=0))
+    leaders.drop_unneeded()
+    return leaders
+
+
 def _rounds(problem: Problem, extra: Floats) -> Leaders:
     plan, everyone, leaders = problem.plan, np.arange(len(problem.samples)), Leaders(problem)
     walker = Walker(problem) if len(plan.shift_slots) else None
     alone, placed = len(plan.families) == 1, plan.placed.sum()
     em_steps = 1 if alone else policy.EM_STEPS
-    found = explore(problem, *first_starts(problem), None, em_steps, walker is not None)
+    starts = first_starts(problem) if plan.slopes is None else tilted(plan, *first_starts(problem))
+    found = explore(problem, *starts, None, em_steps, walker is not None)
     if len(extra):
         given = everyone.repeat(len(extra)), np.tile(extra, (len(everyone), 1))
         found += explore(problem, *given, em_steps=0)
@@ -50,17 +73,21 @@ def _rounds(problem: Problem, extra: Floats) -> Leaders:
     agreed *= walker is None
     unswept = np.zeros(len(everyone), bool)
 
-    for _ in range(policy.MOST_ROUNDS):
+    for count in range(policy.MOST_ROUNDS):
         before, states = leaders.score.copy(), leaders.best.states
         if len(found):
             leaders.judge(found if walker is None else walker.walk(found))
-        if alone or not placed:
+        if alone or not (placed or plan.slopes):
             break
         # Those that improved get moves. Those that have stopped get a sweep, once for each leader.
         improved = leaders.score > before + policy.SAME_MAXIMUM
         moving, still = improved.nonzero()[0], (unswept & ~improved).nonzero()[0]
         unswept = improved & (placed > 1)
         found, bar = found[everyone[:0]], np.where(leaders.regular, leaders.score, -np.inf)
+        if plan.slopes is not None:
+            if len(own := np.append(moving[agreed[moving] < 1], still)):
+                found += explore(problem, *slope_moves(plan, own, states[own], count), bar)
+            moving, still, unswept = moving[:0], still[:0], unswept & (agreed < 1)
         if len(moving):
             starts = next_starts(problem, moving, states[moving], agreed[moving])
             found += explore(problem, *starts, bar)

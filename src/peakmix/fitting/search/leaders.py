@@ -22,6 +22,7 @@ class Leaders:
         self.score = np.full(count, -np.inf)  # the log-likelihood less any charge
         self.rough = self.score.copy()  # that on the rough nodes, by which repeats are known
         self.spike = self.score.copy()  # the highest among the spikes that were set aside
+        self.rivals = self.best[:0]  # every rough maximum that was judged
         nodes = problem.nodes()
         self._rough_error = (0.1 + 1e-4 * problem.sizes) * bool(
             nodes.source is None or nodes.finest
@@ -39,7 +40,7 @@ class Leaders:
             len(self.score),
             policy.SAME_MAXIMUM,
         )
-        charge = charges(problem, found)
+        charge, self.rivals = charges(problem, found), self.rivals + found
         score = found.loglik - charge
         ceiling = score + found.remaining + self._rough_error[sample]
         paused = (found.remaining >= policy.UNFINISHED_GAIN) | (charge > 0)
@@ -58,9 +59,9 @@ class Leaders:
             waiting &= score <= lowest[queue] - same
             own = sample[chosen]
             stop = lost_causes(problem, own, np.maximum(self.score, sure)[own])
-            self._admit(polish(problem, own, found.states[chosen], stop=stop), found.loglik[chosen])
+            self.admit(polish(problem, own, found.states[chosen], stop=stop), found.loglik[chosen])
 
-    def _admit(self, found: Candidates, rough: Floats) -> None:
+    def admit(self, found: Candidates, rough: Floats) -> None:
         """A spike that fails gives way to the refit without it."""
         for _ in range(len(self.problem.plan.families) + 1):
             score = found.loglik - charges(self.problem, found)

@@ -15,7 +15,7 @@ from peakmix.fitting.problem import Problem
 def by_shares_seen(problem: Problem) -> Problem:
     """The problem with each component truncated by itself, if that has the same maxima."""
     plan, first = problem.plan, problem.samples[0]
-    if plan.circular or first.watched is None or first.offset is not None:
+    if plan.circular or first.watched is None or first.varies:
         return problem
     if plan.n_weights < len(plan.families):
         return problem

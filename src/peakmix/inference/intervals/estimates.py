@@ -7,14 +7,16 @@ from functools import partial
 from typing import Any
 
 import numpy as np
+from scipy import special
 
 from peakmix.arrays import TAU, Floats, centred
 from peakmix.core import Rows, rows_of
+from peakmix.core.coefficients import Entry
 from peakmix.data.axis import Axis
 from peakmix.fitting import Fitted, batches
-from peakmix.inference.intervals.limits import REASONS, Limits, Request, Why, quantile
+from peakmix.inference.intervals.limits import MOST_DF, REASONS, Limits, Request, Why, quantile
 from peakmix.inference.intervals.methods import find_limits
-from peakmix.inference.records import Estimate, Estimates
+from peakmix.inference.records import Coefficient, Estimate, Estimates
 from peakmix.inference.seasons.between import growth, timing_terms
 from peakmix.inference.seasons.folded import Folded, jackknife_deviations
 from peakmix.work import run_pieces
@@ -59,12 +61,28 @@ def _estimate_batch(
             numbers = figures[i][j] if slot < 0 else [exact[slot], *figures[i][j][1:]]
             rest = fixed[j], REASONS.get(why[i, j]), limits.plausible[i].get(slot)
             rows.append(record(axis, k, parameter.name, parameter.role, numbers, *rest))
-        if fitted.model.circular:
+        plain = len(rows) - len(entries := limits.quantities.coefficients.entries)
+        both = zip(entries, rows[plain:], strict=True)
+        coefficients = tuple(_coefficient(*each, float(limits.df[i])) for each in both)
+        del rows[plain:]
+        if fitted.model.circular and fitted.solution.rows.design is None:
             rows += _between_seasons(fitted, rows, limits.methods[i], request.level)
             rows += _data_moments(fitted, limits.methods[i], request.level)
         settings = limits.methods[i], request.level, request.season_share
-        found.append(Estimates(tuple(rows), *settings, tuple(limits.notes[i])))
+        found.append(Estimates(tuple(rows), *settings, tuple(limits.notes[i]), coefficients))
     return found
+
+
+def _coefficient(entry: Entry, row: Estimate, df: float) -> Coefficient:
+    parameter, is_slope = entry.parameter, entry.column >= 0
+    scale: Any = {"log": "ratio", "logit": "odds"}.get(parameter.link.name, "plain")
+    scale = "place" if parameter.role == "location" else scale
+    scale = "odds" if parameter.name in ("weight", "rho") else scale
+    z = row.estimate / row.se if row.se > 0 and (is_slope or scale != "place") else math.nan
+    p_value = float(2 * special.stdtr(min(df, MOST_DF), -abs(z)))
+    figures = row.estimate, row.se, row.lower, row.upper, p_value
+    meaning = entry.effect.design.meaning(entry.column) if is_slope else ""
+    return Coefficient(*entry.name, *figures, row.note, scale, meaning)
 
 
 def record(

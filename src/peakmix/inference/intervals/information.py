@@ -21,6 +21,8 @@ class Information:
         self._directions = plan.space.directions(states, ~held)
         stretched = self._directions * plan.space.stretch(states)[:, None]
         self._slope = (gradient[:, None] @ stretched)[:, 0]
+        if plan.slopes is not None:
+            hessian = plan.slopes.on_links(states, gradient, hessian)
         self._curvature = -stretched.transpose(0, 2, 1) @ hessian @ stretched
         self._moving = ~held & self._directions.any(axis=1)
         free = states[:, : plan.n_free]
@@ -28,13 +30,16 @@ class Information:
 
     def covariance(self) -> Floats:
         """The inverse of the observed information, for what is not on a bound. NaN if singular."""
-        covariance, regular = self._inverse(self._moving & self._inside, 0.0)
+        # A coefficient that diverges must not take the others' standard errors with it.
+        own = abs(self._curvature.diagonal(0, 1, 2)) + 10 / self._plan.space.stride.clip(0.5) ** 2
+        ridge = 0.0 if self._plan.slopes is None else 1e-8 * own
+        covariance, regular = self._inverse(self._moving & self._inside, ridge, 1e-12)
         covariance[~regular] = np.nan
         return covariance
 
     def spread(self) -> Floats:
         """Like `covariance`, but always finite and positive, to set the size of steps."""
-        return self._inverse(self._moving, self._slope**2 + 4 / self._plan.space.stride**2)[0]
+        return self._inverse(self._moving, self._slope**2 + 4 / self._plan.space.stride**2, 1e-4)[0]
 
     def axes(self) -> Floats:
         """(direction, free): for a lone member, a step of about one SD in each way it can move."""
@@ -43,7 +48,7 @@ class Information:
         steps: Floats = (vectors * np.sqrt(values.clip(0))).T[::-1][:count] * stride
         return steps
 
-    def _inverse(self, moving: Bools, ridge: Floats | float) -> tuple[Floats, Bools]:
+    def _inverse(self, moving: Bools, ridge: Floats | float, least: float) -> tuple[Floats, Bools]:
         size = moving.shape[1]
         curvature = self._curvature * (moving[:, None] & moving[:, :, None])
         diagonal = curvature.reshape(len(moving), size * size)[:, :: size + 1]
@@ -51,7 +56,6 @@ class Information:
         scale = 1 / np.sqrt(abs(diagonal) + 1e-300)
         values, vectors = np.linalg.eigh(curvature * scale[:, None] * scale[:, :, None])
         roots = self._directions @ (vectors * (scale * moving)[:, :, None])
-        least = 1e-4 if np.ndim(ridge) else 1e-12
         sizes = np.where(values < 0, np.maximum(-values, least), np.maximum(values, 1e-12))
         inverse = (roots / sizes[:, None]) @ roots.transpose(0, 2, 1)
         return inverse, values.min(axis=1, initial=1.0) > 1e-10

@@ -51,6 +51,7 @@ class Why(IntEnum):
     UNSETTLED = 6
     DEGENERATE = 7
     LABELLED = 8
+    DIVERGING = 9
 
 
 REASONS = {
@@ -61,6 +62,7 @@ REASONS = {
     Why.UNSETTLED: "the data do not settle it",
     Why.DEGENERATE: "there is no regular maximum",
     Why.LABELLED: "the estimate is from known labels",
+    Why.DIVERGING: "the data put no limit on it",
 }
 
 

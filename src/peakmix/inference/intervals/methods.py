@@ -11,6 +11,7 @@ from peakmix.arrays import TAU, Bools, Ints
 from peakmix.data.series import Series
 from peakmix.errors import InputError
 from peakmix.fitting import Problem, Solution, polish
+from peakmix.inference.clusters import Clusters
 from peakmix.inference.intervals import validity
 from peakmix.inference.intervals.information import Information, gradients, variances
 from peakmix.inference.intervals.limits import Limits, Request, Why, quantile
@@ -32,13 +33,22 @@ def find_limits(
     if solutions[0].typical is not None:
         return typical_limits(solutions[0], solutions[0].typical, request)
     both = zip(series, solutions, strict=True)
-    seasons = [None if own is None else Folded(own, each) for own, each in both]
+    seasons = [_dependence(*each) for each in both]
     return _Batch(solutions, seasons, request).run(executor)
+
+
+def _dependence(series: Series | None, solution: Solution) -> Folded | Clusters | None:
+    if solution.rows.cluster is not None:
+        return Clusters(solution, solution.rows.cluster)
+    return None if series is None else Folded(series, solution)
 
 
 class _Batch:
     def __init__(
-        self, solutions: Sequence[Solution], seasons: list[Folded | None], request: Request
+        self,
+        solutions: Sequence[Solution],
+        seasons: list[Folded | Clusters | None],
+        request: Request,
     ) -> None:
         self.solutions, self.seasons, self.request = solutions, seasons, request
         self.plan, problem = solutions[0].plan.capped, solutions[0].problem
@@ -86,7 +96,7 @@ class _Batch:
         limits.rule_out(quantities.places & ~(limits.upper - limits.lower < TAU), Why.ANYWHERE)
         return limits
 
-    def _method(self, seasons: Folded | None) -> str:
+    def _method(self, seasons: Folded | Clusters | None) -> str:
         asked = self.request.intervals
         if asked not in ("auto", "cycles"):
             return asked
@@ -98,7 +108,7 @@ class _Batch:
                 f"Intervals from whole cycles need at least {policy.LEAST_SEASONS} dated cycles, "
                 f"and these data {has}. Use the default intervals."
             )
-        return "profile"
+        return "profile" if self.plan.slopes is None else "wald"
 
     def _allow_for_skew(self) -> None:
         """A skew that the data cannot settle is free to chase noise, like one more parameter."""
@@ -118,12 +128,14 @@ class _Batch:
         seasons, notes = self.seasons[fit], self.limits.notes[fit]
         if seasons is None:
             return
-        cycle = seasons.series.cycle
+        cycle = seasons.series.cycle if isinstance(seasons, Folded) else None
         if self.request.intervals not in ("auto", "cycles"):
             notes.append(
                 "These intervals treat cases as independent, which dated cases seldom are, so they "
                 "may be far too narrow. The default allows for that."
             )
+        elif isinstance(seasons, Clusters):
+            notes.append(seasons.note)
         elif seasons.count >= policy.LEAST_SEASONS:
             notes.append(
                 f"Intervals allow for differences from {cycle} to {cycle}: they come from leaving "
@@ -196,7 +208,7 @@ class _Batch:
             limits = self.limits
             kept = limits.lower.copy(), limits.upper.copy(), limits.why.copy()
             drop = quantile(self.request.level) ** 2 / 2 * self.dispersion
-            include_profiles(limits, fits, self.states, self.held, drop)
+            include_profiles(limits, fits, self.states, self.held, drop, wanted)
             for now, before in zip((limits.lower, limits.upper, limits.why), kept, strict=True):
                 now[~wanted] = before[~wanted]
 

@@ -10,7 +10,9 @@ from peakmix.inference.intervals.limits import Limits
 from peakmix.inference.intervals.profile import find_contour
 
 
-def include_profiles(limits: Limits, fits: Ints, states: Floats, held: Bools, drop: Floats) -> None:
+def include_profiles(
+    limits: Limits, fits: Ints, states: Floats, held: Bools, drop: Floats, wanted: Bools
+) -> None:
     """Widen these fits' intervals to all values within their `drop` of the maximum."""
     quantities, problem, plan = limits.quantities, limits.quantities.problem, limits.quantities.plan
     tops, floor = polish(problem, fits, states[fits], np.ones_like(held[fits])), -drop
@@ -21,7 +23,7 @@ def include_profiles(limits: Limits, fits: Ints, states: Floats, held: Bools, dr
         tops += _other_skews(problem, tops, held, floor)
     fit, states, endless = tops.sample, tops.states, np.zeros((*limits.why.shape, 2), bool)
     if plan.n_free:
-        base, states, unbounded = find_contour(quantities, tops, held[fit], floor[fit])
+        base, states, unbounded = find_contour(quantities, tops, held[fit], floor[fit], wanted[fit])
         np.logical_or.at(endless, fit, unbounded)
         fit, states = fit[base], matched(plan, states, tops.states[base])
     values = quantities.values(states, fit)

@@ -54,14 +54,14 @@ class _Constraint:
 
 
 def find_contour(
-    quantities: Quantities, tops: Candidates, held: Bools, floor: Floats
+    quantities: Quantities, tops: Candidates, held: Bools, floor: Floats, wanted: Bools
 ) -> tuple[Ints, Floats, Bools]:
     """From each maximum, the furthest states whose log-likelihood is still `floor`.
 
     Gives the maximum that each set out from, the states, and (maximum, term, side) where no limit
     was met below (side 0) or above.
     """
-    walk = _Walk(quantities, tops, held, floor)
+    walk = _Walk(quantities, tops, held, floor, wanted)
     going = np.arange(len(walk.base))
     for count in range(policy.PROFILE_ROUNDS):
         if len(going):
@@ -83,7 +83,7 @@ class _Walk:
     """
 
     def __init__(
-        self, quantities: Quantities, tops: Candidates, held: Bools, floor: Floats
+        self, quantities: Quantities, tops: Candidates, held: Bools, floor: Floats, wanted: Bools
     ) -> None:
         self.quantities, problem = quantities, quantities.problem
         sample, states = tops.sample, tops.states
@@ -95,6 +95,9 @@ class _Walk:
         slopes = gradients(quantities, states, sample, spread)
         self.leader, self.opposed = _leaders(slopes, spread)
         leads = (self.leader == np.arange(slopes.shape[1])) & (room > 1e-6)[:, None]
+        if problem.plan.slopes is not None:  # walks are costly, so only the wanted are taken
+            own = self.leader[:, :, None] == np.arange(slopes.shape[1])
+            leads &= (own & wanted[:, :, None]).any(axis=1)
         self.base, self.term, self.side = base, term, _ = np.nonzero(leads[..., None].repeat(2, 2))
         self.sample, self.states, self.held = sample[base], states[base], held[base]
         self.top, self.room, self.spread = information.loglik[base], room[base], spread[base]

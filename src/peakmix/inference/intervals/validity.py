@@ -45,6 +45,11 @@ def rule_out_at_the_maximum(
     # With no place or width of its own, an absent component's weight has no upper limit.
     loose = (absent & (held @ plan.uses[:, : plan.n_free].T))[:, quantities.owners]
     limits.rule_out(idle | (loose & quantities.named("weight")), Why.ABSENT)
+    if count := len(quantities.coefficients.entries):
+        diverging = np.array([each.diverging for each in solutions], bool)
+        limits.rule_out(
+            np.pad(diverging, ((0, 0), (len(quantities.terms) - count, 0))), Why.DIVERGING
+        )
 
     if plan.can_run_away:
         few = too_few_for_skew(quantities, states)
@@ -72,7 +77,7 @@ def rule_out_by_plausible(limits: Limits, fit: Ints, states: Floats, values: Flo
         np.logical_or.at(in_any, fit, flags)
         limits.rule_out(in_any, why)
 
-    rule_out(_own_terms(quantities, plan.weights(states) < 1e-12), Why.UNSURE)
+    rule_out(_own_terms(quantities, plan.weights(states) < 1e-12 * (plan.odds is None)), Why.UNSURE)
     flat = _own_terms(quantities, plan.widths(states) > policy.FLAT_WIDTH) | np.isnan(values)
     rule_out(flat & quantities.places, Why.ANYWHERE)
     unsure = _own_terms(quantities, running_away(plan, states))

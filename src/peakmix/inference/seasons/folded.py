@@ -12,6 +12,7 @@ from peakmix.core import Evaluation, Rows, arcs, evaluate, rows_of
 from peakmix.data.series import Series
 from peakmix.fitting import Problem, Solution, matched, refit, search
 from peakmix.fitting.seasons import Calendar, from_the_start
+from peakmix.inference.clusters import effective_df
 from peakmix.inference.outline import outline
 
 
@@ -69,9 +70,7 @@ class Folded:
 
     @property
     def df(self) -> float:
-        """For a jackknife. Unequal seasons tell less than as many equal ones."""
-        totals = self._totals
-        return max(float(totals.sum() ** 2 / (totals @ totals)), policy.LEAST_SEASONS) - 1
+        return effective_df(self._totals)
 
     @cached_property
     def _arcs(self) -> tuple[Problem, Ints]:
@@ -108,7 +107,7 @@ class Folded:
         if not inside.any():
             return np.zeros((0, len(self.series.cases)))
         with np.errstate(all="ignore"):
-            scores: Floats = self._evaluate(self.solution.state[None]).derivatives()[2][0]
+            scores: Floats = self._evaluate(self.solution.state[None]).scores()[0]
         return scores[inside][:, self._arcs[1]]
 
     @cached_property

@@ -2,7 +2,8 @@
 
 from peakmix.inference.tests.goodness import chi_squared, has_watson, watson
 from peakmix.inference.tests.ratio import ratio_test, with_one_more
+from peakmix.inference.tests.terms import term_tests
 
 __all__ = [
-    "chi_squared", "has_watson", "ratio_test", "watson", "with_one_more",
+    "chi_squared", "has_watson", "ratio_test", "term_tests", "watson", "with_one_more",
 ]  # fmt: skip

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable
 from concurrent.futures import Executor
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -13,12 +14,14 @@ from peakmix.arrays import Floats, pooled
 from peakmix.core import Curve, Rows
 from peakmix.errors import InputError
 from peakmix.fitting import Fitted, Problem, Solution, refit
-from peakmix.inference.bins import Bins, CountBins, CycleBins, SeriesBins, bins_of
+from peakmix.inference.bins import Bins, CycleBins, SeriesBins, bins_of
 from peakmix.inference.intervals import Information
 from peakmix.inference.records import Test
 from peakmix.inference.tests.simulation import simulated, tail_share
 
 Distance = Callable[[list[Rows], Floats], Floats]  # of each sample from its own fitted state
+
+_DEPENDENT = "It is not available for dated cases with covariates."
 
 
 class _ChiSquared:
@@ -32,9 +35,8 @@ class _ChiSquared:
         self.bins, self.run = bins, pooled(bins.expected, _least_expected(bins))
         self.firsts = np.flatnonzero(np.diff(self.run, prepend=-1))
         expected = self._pooled(bins.expected)
-        shares, cases = expected[None] / expected.sum(), expected.sum(keepdims=True)
-        if isinstance(bins, CountBins):  # cases of unlike rows vary less than those of one kind
-            shares, cases = self._pooled(bins.shares(bins.state)[0].sum(axis=1)), bins.kinds.weight
+        cases, shares = bins.by_kind()  # cases of unlike rows vary less than those of one kind
+        shares = self._pooled(shares)
         covariance, root = np.diag(expected) - (shares.T * cases) @ shares, np.sqrt(expected)
         values, vectors = np.linalg.eigh(covariance / np.outer(root, root))
         whiten = (vectors / np.sqrt(values.clip(1e-9)) / root[:, None])[:, values > 1e-9]
@@ -69,6 +71,7 @@ def _slopes(bins: Bins) -> Floats:
     """(parameter, bin): how the expected cases move with each parameter that is not on a bound."""
     solution, space = bins.fitted.solution, bins.plan.space
     held = (solution.on_bound | solution.unidentified)[None]
+    held[:, bins.plan.n_base :] = True  # slopes move cases between rows, and hardly between bins
     steps = 1e-3 * Information(solution.problem, np.zeros(1, np.intp), bins.state, held).axes()
     if not len(steps):
         return np.zeros((0, len(bins.start)))
@@ -84,6 +87,9 @@ def chi_squared(
     """With `replicates`, the p-value is by parametric bootstrap."""
     if fitted.solution.status == "degenerate":
         return Test("chi-squared", math.nan, math.nan, math.nan, ("The fit is degenerate.",))
+    if fitted.solution.rows.cluster is not None:
+        return Test("chi-squared", math.nan, math.nan, math.nan, (_DEPENDENT,))
+    fitted, notes = _few_enough(fitted)
     test = _ChiSquared(bins := bins_of(fitted))
     statistic, df = float(test.of(bins.observed, bins.expected)), test.contrasts.shape[1]
     if df < 1:
@@ -94,14 +100,34 @@ def chi_squared(
         p_value = float(special.fdtrc(excess.directions, excess.df, statistic / excess.total))
         return Test("chi-squared", statistic, df, p_value, (excess.note,))
     if replicates is None:
-        return Test("chi-squared", statistic, df, float(special.chdtrc(df, statistic)))
+        return Test("chi-squared", statistic, df, float(special.chdtrc(df, statistic)), notes)
     found = _bootstrap(bins, test, statistic, replicates, seed, executor)
     return Test("chi-squared", statistic, df, *found)
 
 
+def _few_enough(fitted: Fitted) -> tuple[Fitted, tuple[str, ...]]:
+    """With very many distinct rows of covariates, a fixed draw of the cases stands for them."""
+    rows, most = fitted.solution.rows, policy.TESTED_ROWS
+    if rows.design is None or len(rows.distinct) <= most:
+        return fitted, ()
+    rng = np.random.default_rng(0)
+    if rows.n > 100 * most:
+        cases = rng.multinomial(most, rows.weight / rows.n)
+    else:  # no case may be drawn twice
+        cases = rng.multivariate_hypergeometric(np.ceil(rows.weight).astype(int), most)
+    rows = replace(rows[cases > 0], weight=cases[cases > 0].astype(float))
+    note = f"The test is on {most:,} of the cases, drawn at random."
+    return replace(fitted, solution=replace(fitted.solution, rows=rows)), (note,)
+
+
 def has_watson(fitted: Fitted) -> bool:
     rows, undated = fitted.solution.rows, fitted.model.circular and fitted.sample.series is None
-    return undated and rows.watched is None and bool(rows.width.max() < policy.WATSON_ROUNDING)
+    return (
+        undated
+        and rows.design is None
+        and rows.watched is None
+        and bool(rows.width.max() < policy.WATSON_ROUNDING)
+    )
 
 
 @np.errstate(all="ignore")
@@ -109,8 +135,8 @@ def watson(fitted: Fitted, replicates: int, seed: int, executor: Executor | None
     """Watson's U². Its tables do not allow for estimated mixtures, so p is by bootstrap."""
     if not has_watson(fitted):
         raise InputError(
-            "Watson's test needs exact or finely rounded angles, with no dates and the whole cycle "
-            "watched evenly. Use the χ² test."
+            "Watson's test needs exact or finely rounded angles, with no dates or covariates, "
+            "and the whole cycle watched evenly. Use the χ² test."
         )
     bins, distance = bins_of(fitted), partial(_u_squared, fitted)
     statistic = float(distance([bins.rows], bins.state)[0])

@@ -24,6 +24,11 @@ def simulated(
     bins: Bins, statistic: Statistic, replicates: int, seed: int, executor: Executor | None
 ) -> tuple[Floats, str]:
     """The statistic of each sample that has one, and words on those that have none."""
+    if bins.rows.stratum is not None:
+        raise InputError(
+            "A bootstrap test cannot draw dated or tabulated times with covariates. Use the test "
+            "of each term, or compare the models by their criteria."
+        )
     size = piece_size(len(bins.start) if _by_bin(bins) else bins.rows.n, 250)
     work = partial(_statistics, bins, statistic)
     found = np.concatenate(replicated(work, replicates, size, seed, executor, "Testing"))
@@ -78,7 +83,7 @@ def _like(bins: Bins, rows: Rows, rng: np.random.Generator) -> Rows:
             chosen = np.where(np.isnan(offsets), -1.0, rng.random(offsets.shape)).argmax(axis=1)
             swapped = np.array([each.around == "nontargets" for each in plan.model.terms])[labels]
             values[waiting] += swapped * np.nan_to_num(rows.offset[waiting, chosen])
-        if not len(waiting := waiting[~_seen(rows, values[waiting])]):
+        if not len(waiting := waiting[~_seen(bins, values[waiting], rng)]):
             break
     else:
         raise InputError(f"Too little of {plan.model} lies within its window to simulate it.")
@@ -94,6 +99,10 @@ def _like(bins: Bins, rows: Rows, rng: np.random.Generator) -> Rows:
     return replace(rows, lower=lower, upper=upper, weight=np.ones(len(rows)))
 
 
-def _seen(rows: Rows, values: Floats) -> Bools:
+def _seen(bins: Bins, values: Floats, rng: np.random.Generator) -> Bools:
+    rows = bins.rows
+    if bins.plan.circular and rows.watched is not None:
+        most = TAU * float(rows.watched.coverage[1].max())
+        return rng.uniform(0, most, len(values)) < rows.watching(values)
     low, high = rows.window or (-np.inf, np.inf)
     return (values >= low) & (values <= high)

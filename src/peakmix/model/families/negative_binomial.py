@@ -14,7 +14,12 @@ from peakmix.model.families.base import (
     from_log_derivatives,
 )
 from peakmix.model.families.poisson import ALMOST_ZERO
-from peakmix.model.families.stirling import factorial_excess, stirling_error, stirling_slopes
+from peakmix.model.families.stirling import (
+    by_count,
+    factorial_excess,
+    stirling_error,
+    stirling_slopes,
+)
 from peakmix.model.parameters import Parameter, Value, is_positive, rate, reciprocal
 
 # The working value is 1 / size, so that the Poisson limit is an ordinary bound at 0.
@@ -51,26 +56,21 @@ class NegativeBinomial(CountFamily):
     @classmethod
     def density(cls, x: Floats, values: Values) -> Density:
         m, r = _mean_and_size(values)
-        total = x + r
-        z = (x - m) / (r + m)
+        total, share_m, excess = x + r, 1 / (r + m), x - m
+        z = excess * share_m
         log_growth = np.log1p(np.maximum(z, -1 + 1e-16))  # log((x + r) / (m + r))
-        log_ratio = np.log1p(np.maximum(r * (x - m) / (total * m), -1 + 1e-16))
-        stirling = stirling_error(total) - stirling_error(r) - factorial_excess(x)
-        log_mass = r * log_growth - x * log_ratio - 0.5 * np.log1p(x / r) + stirling
+        log_ratio = np.log1p(np.maximum(r * excess / (total * m), -1 + 1e-16))
 
         def derivatives() -> Derivatives:
-            slope, bend = stirling_slopes(total)
-            slope_r, bend_r = stirling_slopes(r)
-            series = z * z * (-1 / 2 + z * (1 / 3 + z * (-1 / 4 + z / 5)))
-            share = x / (2 * r * total)
-            by_r = np.where(abs(z) < 1e-3, series, log_growth - z) + share + slope - slope_r
-            by_rr = z * z / total - share * (1 / r + 1 / total) + bend - bend_r
-            by_mm = total / (r + m) ** 2 - x / (m * m)
-            scores = [r * z / m, -r * r * by_r]
-            bends = [by_mm, -z * r * r / (r + m), r**3 * (r * by_rr + 2 * by_r)]
-            return from_log_derivatives(scores, bends)
+            slope, bend = by_count(_coefficient_slopes, x, r)
+            square, by_m = z * z, r * z / m
+            series = square * (-1 / 2 + z * (1 / 3 + z * (-1 / 4 + z / 5)))
+            by_r = np.where(square < 1e-6, series, log_growth - z) + slope
+            by_mm = total * share_m * share_m - x / (m * m)
+            bends = [by_mm, -r * r * z * share_m, r**4 * (square / total + bend) + 2 * r**3 * by_r]
+            return from_log_derivatives([by_m, -r * r * by_r], bends)
 
-        return log_mass, derivatives
+        return r * log_growth - x * log_ratio + by_count(_coefficient, x, r), derivatives
 
     @classmethod
     def tails(cls, count: Floats, values: Values) -> tuple[Floats, Floats]:
@@ -101,6 +101,18 @@ class NegativeBinomial(CountFamily):
     def match(cls, mean: Floats, sd: Floats, values: Values) -> Values:
         mean = np.maximum(mean, 0.0)
         return [mean, np.clip((sd * sd - mean) / (mean * mean + 1e-12), 0.0, 20.0)]
+
+
+def _coefficient(x: Floats, r: Floats) -> Floats:
+    """What Stirling's leading terms leave of log(Γ(x + r) / (Γ(r) x!))."""
+    return stirling_error(x + r) - stirling_error(r) - factorial_excess(x) - 0.5 * np.log1p(x / r)
+
+
+def _coefficient_slopes(x: Floats, r: Floats) -> Floats:
+    """Its two derivatives by r, along a new first axis."""
+    total = x + r
+    share, (slope, bend), own = x / (2 * r * total), stirling_slopes(total), stirling_slopes(r)
+    return np.array([share + slope - own[0], bend - own[1] - share * (1 / r + 1 / total)])
 
 
 def _mean_and_size(values: Values) -> tuple[Floats, Floats]:

@@ -7,7 +7,7 @@ from scipy import special
 
 from peakmix.arrays import Floats
 from peakmix.model.families.base import CountFamily, Density, Derivatives, Values
-from peakmix.model.families.stirling import factorial_excess
+from peakmix.model.families.stirling import by_count, factorial_excess
 from peakmix.model.parameters import Value, rate
 
 # Stands in for a rate of 0, where the slope of the mass is finite but the score is not.
@@ -39,7 +39,7 @@ class Poisson(CountFamily):
 
         # Written in x − rate, so that nothing cancels at a rate of 1e9.
         log_ratio = np.log1p(np.maximum(score, -1 + 1e-16))
-        return excess - x * log_ratio - factorial_excess(x), derivatives
+        return excess - x * log_ratio - by_count(factorial_excess, x), derivatives
 
     @classmethod
     def tails(cls, count: Floats, values: Values) -> tuple[Floats, Floats]:

@@ -16,6 +16,8 @@ from peakmix.reading.table import Table
 
 NO_WEIGHTS = "none"
 
+_OFFERED = ("season", "year")
+
 
 def make_plan(profile: Profile, labels: set[int]) -> Plan:
     """Follow the options, fill in what the table makes plain, and refuse to guess the rest.
@@ -32,13 +34,17 @@ def make_plan(profile: Profile, labels: set[int]) -> Plan:
         if (option := getattr(options, name)) is not None and not no_column[name]
     }
     nontargets = [p for name in table.listed(options.nontargets) for p in _starred(table, name)]
-    covariates = {name: table.find(name, "covariates") for name in table.listed(options.covariates)}
+    # Dated data offer these two themselves, so they need no column, and may name a part of a time.
+    offered = [name for name in table.listed(options.covariates) if name.lower() in _OFFERED]
+    names = [e for e in table.listed(options.covariates) if e not in offered or table.matches(e)]
+    covariates = {name: table.find(name, "covariates") for name in names}
+    times = {covariates[name] for name in offered if name in covariates}
     taken = {*given.values(), *nontargets, *covariates.values()}
     kind = options.stated_kind()
     if options.column is not None:
         plan = _named(profile, kind)
     else:
-        timed = find_times(profile, taken, labels) if kind in (None, "times") else None
+        timed = find_times(profile, taken - times, labels) if kind in (None, "times") else None
         plan = timed or _plain(profile, kind, taken, labels)
     plan = replace(
         with_half_day(profile, plan),
@@ -47,7 +53,7 @@ def make_plan(profile: Profile, labels: set[int]) -> Plan:
         target=given.get("target"),
         are_errors=are_errors,
         nontargets=tuple(nontargets),
-        covariates=covariates,
+        covariates={k: v for k, v in covariates.items() if v not in times or v not in plan.placing},
     )
     options.check_for(plan.kind)
     if len(set(plan.places)) < len(plan.places):

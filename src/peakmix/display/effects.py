@@ -1,0 +1,119 @@
+"""The effects of covariates as people report them: rate ratios, odds ratios, days or degrees."""
+
+import math
+
+import numpy as np
+
+from peakmix.data.axis import Axis, figure
+from peakmix.display.document import Section, Table
+from peakmix.display.figures import level_of, listed, percent
+from peakmix.fitting import Fitted
+from peakmix.inference.intervals.limits import REASONS, Why
+from peakmix.inference.records import Coefficient, Estimates, TermTest
+
+_MOST_NAMED = 4  # effects in the headline
+
+
+def effects_answer(fitted: Fitted, estimates: Estimates) -> str:
+    """The components' shares of the cases, then the effects, the clearest first."""
+    slopes = sorted(slopes_of(estimates), key=lambda e: (math.isnan(e.p_value), e.p_value))
+    level, by_measure = f"{level_of(estimates.level)} interval ", dict[str, list[str]]()
+    for each in slopes[:_MOST_NAMED]:
+        value, interval = effect_of(fitted.sample.axis, each)
+        within = f"{level}{interval}" if interval else each.note and f"no interval: {each.note}"
+        level, link = "" if interval else level, "" if each.meaning.startswith("per ") else "for "
+        said = value + f" ({within})" * bool(within) + f" {link}{each.meaning}"
+        by_measure.setdefault(measure_of(fitted, each), []).append(said)
+    parts = [_shares(fitted)]
+    parts += [f"Of {len(slopes)} effects, these are the clearest."] * (len(slopes) > _MOST_NAMED)
+    parts += [f"The {measure} is {listed(own)}." for measure, own in by_measure.items()]
+    return " ".join(filter(None, [*parts, fitted.sample.left_out]))
+
+
+def slopes_of(estimates: Estimates) -> list[Coefficient]:
+    return [each for each in estimates.coefficients if each.meaning]
+
+
+def _shares(fitted: Fitted) -> str:
+    """Averaged over the rows, since the weights of the average row may be far from any."""
+    plan, rows = fitted.solution.plan, fitted.solution.rows
+    rows = rows.thinned(5_000) if len(rows) > 5_000 else rows
+    if len(plan.families) < 2:
+        return ""
+    weights = plan.weights(plan.at(fitted.solution.state[None], rows)[0])
+    shares = np.average(np.broadcast_to(weights, (len(rows), weights.shape[1])), 0, rows.weight)
+    each = [f"{percent(share)} in {_owner(fitted, k)}" for k, share in enumerate(shares)]
+    return f"Of the cases, {listed(each).replace(' in ', ' are in ', 1)}."
+
+
+def _owner(fitted: Fitted, index: int, form: str = "the {} component") -> str:
+    terms = fitted.model.terms
+    is_alone = sum(each.family == terms[index].family for each in terms) == 1
+    name = terms[index].name or (terms[index].family if is_alone else None)
+    return form.format(name) if name else f"component {index + 1}"
+
+
+def measure_of(fitted: Fitted, row: Coefficient) -> str:
+    """As in "rate ratio in component 2"."""
+    plan, name = fitted.solution.plan, row.parameter
+    if name == "weight":
+        last = max(k for k, own in enumerate(plan.free) if "weight" in own)
+        own = (
+            "each other component" if row.component is None else _owner(fitted, row.component, "{}")
+        )
+        return f"odds ratio for {own} over {_owner(fitted, last, '{}')}"
+    measure = {
+        "ratio": "rate ratio" if name in ("rate", "mean") else f"ratio of {name}",
+        "odds": f"odds ratio of {name}",
+        "place": "shift of the peak",
+    }.get(row.scale, f"change in {name}")
+    others = sum(name in own for own in plan.free) > 1
+    return measure + (
+        f" in {_owner(fitted, row.component)}" if others and row.component is not None else ""
+    )
+
+
+def effect_of(axis: Axis, row: Coefficient) -> tuple[str, str | None]:
+    """The effect and its interval, in words."""
+    values = [row.estimate, row.lower, row.upper]
+    if row.note == REASONS[Why.DIVERGING] and row.scale in ("ratio", "odds"):
+        return "as good as 0" if row.estimate < 0 else "as good as infinite", None
+    if row.scale == "place":
+        texts = ["+" * (each > 0) + axis.label_length(each) for each in values]
+    elif row.scale == "plain":
+        texts = [figure(each) for each in values]
+    else:
+        # Enough digits to show an effect of one unit that is small, as for an income.
+        size = max(abs(row.estimate), 1e-12) if math.isnan(row.se) else row.se
+        digits = min(max(3, 2 - math.floor(math.log10(size + 1e-300))), 12)
+        texts = [_ratio(each, digits) for each in values]
+    return texts[0], None if math.isnan(row.lower) else f"{texts[1]} to {texts[2]}"
+
+
+def _ratio(log_ratio: float, digits: int) -> str:
+    if not math.isfinite(log_ratio):
+        return figure(math.exp(log_ratio))
+    if abs(log_ratio) > 12:
+        return f"10^{log_ratio / math.log(10):.0f}".replace("-", "−")
+    return np.format_float_positional(math.exp(log_ratio), digits, False, False, "-")
+
+
+def effects_section(fitted: Fitted, estimates: Estimates, tests: tuple[TermTest, ...]) -> Section:
+    rows, heading = [], ""
+    for each in slopes_of(estimates):
+        if (own := measure_of(fitted, each)) != heading:
+            rows.append([(heading := own)[0].upper() + own[1:]])
+        value, interval = effect_of(fitted.sample.axis, each)
+        interval = interval or (f"none: {each.note}" if each.note else "")
+        rows.append([each.meaning, value, interval, _p_value(each.p_value)])
+    title = "" if estimates.method == "none" else f"{level_of(estimates.level)} interval"
+    points = [
+        f"Without {each.term} in the {each.parameter}: statistic {figure(each.statistic)} on "
+        f"{each.df:.0f} df, p {_p_value(each.p_value, '= ') or 'unknown'}."
+        for each in tests
+    ]
+    return Section("Effects", Table(["", "estimate", title, "p"], rows, (1, 3)), points)
+
+
+def _p_value(value: float, equals: str = "") -> str:
+    return "" if math.isnan(value) else "< 0.001" if value < 0.001 else f"{equals}{value:.3f}"

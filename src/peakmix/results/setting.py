@@ -1,0 +1,66 @@
+"""A fit with covariates, at one setting of them."""
+
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING, Any, Unpack
+
+from peakmix.display.document import Document
+from peakmix.display.pages import setting_page
+from peakmix.errors import InputError
+from peakmix.files import PathLike
+from peakmix.results.fit import Fit
+from peakmix.results.options import Options
+from peakmix.results.saved import FORMAT
+from peakmix.results.shown import save_plot
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+    from peakmix.display.html import Captioned
+    from peakmix.results.predictions import Regressed
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Setting(Fit):
+    """The result of `Fit.at`: one ordinary mixture, with the intervals of the whole fit."""
+
+    _where: str = ""
+
+    def plot(
+        self, kind: str | None = None, ax: "Axes | None" = None, *, path: PathLike | None = None
+    ) -> "Axes":
+        """Draw the mixture on `ax`, beside any that are there, or on a new figure."""
+        from peakmix.display.plots.mixture import draw_mixture
+
+        if isinstance(kind, str):
+            raise InputError("A setting has one plot, its curve. Plot the whole fit for the rest.")
+        drawn = draw_mixture(self._fitted, self._where, ax or kind, path is None)
+        save_plot(drawn, path)
+        return drawn
+
+    @property
+    def headline(self) -> str:
+        return self._page({}).answer
+
+    def to_dict(self, **options: Unpack[Options]) -> dict[str, Any]:
+        """As for a fit with no covariates, so that it loads as this one mixture."""
+        found = super().to_dict(**options)
+        found |= {"format": FORMAT, "headline": self._page(options).answer}
+        return {k: v for k, v in found.items() if k not in ("formulas", "origin", "coefficients")}
+
+    @property
+    def _regressed(self) -> "Regressed | None":
+        return None
+
+    def _page(self, options: Options) -> Document:
+        return setting_page(replace(self._summary(options, False), findings=None), self._where)
+
+    def _charted(self) -> None:  # type: ignore[override]
+        return None
+
+    def _figures(self, first_only: bool) -> list["Captioned"]:
+        from peakmix.display.plots.mixture import draw_mixture
+
+        return [(draw_mixture(self._fitted, self._where, None, False), "The fitted mixture.")]
+
+    def _call(self) -> str:
+        return f"{super()._call()}.at({self._where})"

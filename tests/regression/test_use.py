@@ -1,0 +1,242 @@
+"""What a person does with covariates: results, their files, and each way that data can be unfit."""
+
+import json
+import pickle
+
+import numpy as np
+import polars as pl
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from pytest import approx
+from scipy import special, stats
+from typer.testing import CliRunner
+
+import peakmix as pm
+from peakmix import policy
+from peakmix.cli.commands import app
+
+N = 400
+RNG = np.random.default_rng(11)
+X, ARM, HIGH = RNG.normal(size=N), RNG.choice(["drug", "placebo"], N), RNG.random(N) < 0.35
+Y = RNG.poisson(np.exp(0.3 * X + 0.4 * (ARM == "placebo") + np.where(HIGH, 2.4, 0.5)))
+ANGLES = np.degrees(RNG.vonmises(np.radians(350 + 20 * (ARM == "placebo")), 6)) % 360
+FORMULAS = {"formula": "weight ~ x", "shared": "rate ~ x + arm"}
+
+
+def counts(y=Y, weights=None, **columns):
+    return pm.counts(y, weights, covariates={"x": X, "arm": ARM} | columns)
+
+
+@pytest.fixture(scope="module")
+def fit():
+    return pm.fit(counts(), "2*poisson", **FORMULAS)
+
+
+def coefficient(fit, parameter, predictor, component=None, **options):
+    (row,) = (
+        each
+        for each in fit.coefficients(**options).iter_rows(named=True)
+        if (each["parameter"], each["predictor"]) == (parameter, predictor)
+        and component in (None, each["component"])
+    )
+    return row
+
+
+def by_hand(fit, x, arm):
+    """The first weight and both rates."""
+
+    def b(*name):
+        return coefficient(fit, *name)["estimate"]
+
+    common = b("rate", "x") * x + b("rate", "arm[placebo]") * (arm == "placebo")
+    rates = [np.exp(b("rate", "Intercept", k) + common) for k in (0, 1)]
+    return special.expit(b("weight", "Intercept") + b("weight", "x") * x), *rates
+
+
+def test_at_and_memberships_follow_the_coefficients(fit):
+    weight, low, high = by_hand(fit, 1.5, "placebo")
+    at = fit.at(x=1.5, ARM="placebo")
+    assert [at.components[0].weight, *(e.rate for e in at.components)] == approx([weight, low, high])
+    assert at.pdf([3]) == approx(stats.poisson.pmf(3, [low, high]) @ [weight, 1 - weight])
+    rate = at.estimates().filter(term="rate").row(1, named=True)
+    assert rate["lower"] < high < rate["upper"] < 1.3 * high
+
+    weight, low, high = by_hand(fit, X, ARM)
+    parts = np.array([weight * stats.poisson.pmf(Y, low), (1 - weight) * stats.poisson.pmf(Y, high)])
+    assert fit.memberships().to_numpy().T == approx(parts / parts.sum(axis=0))
+    assert fit.loglik == approx(np.log(parts.sum(axis=0)).sum())
+
+
+def test_a_saved_fit_predicts_as_it_did(fit, tmp_path):
+    (path := tmp_path / "fit.json").write_text(json.dumps(fit.to_dict()))
+    for again in (pm.load(path), pickle.loads(pickle.dumps(fit))):
+        assert again.memberships(counts()).to_numpy() == approx(fit.memberships().to_numpy())
+        assert again.at(x=-1, arm="drug").pdf([2]) == approx(fit.at(x=-1, arm="drug").pdf([2]))
+        assert pm.fit(counts(), again).loglik == approx(fit.loglik)
+
+
+def test_a_saved_curve_keeps_its_basis(tmp_path):
+    data = pm.angles(ANGLES, unit="degrees", covariates={"x": X, "arm": ARM})
+    fit = pm.fit(data, "vonmises", formula=["mu ~ arm + poly(x, 2)", "kappa ~ log(x + 5)"])
+    (path := tmp_path / "fit.json").write_text(json.dumps(fit.to_dict()))
+    where = {"x": 2.0, "arm": "placebo"}
+    assert pm.load(path).at(where).pdf([0, 30]) == approx(fit.at(where).pdf([0, 30]))
+
+
+def test_effects_are_printed_as_people_report_them(fit):
+    row = coefficient(fit, "rate", "arm[placebo]")
+    ratio, low, high = np.exp([row["estimate"], row["lower"], row["upper"]])
+    assert "rate ratio" in fit.headline and "odds ratio" in fit.headline
+    assert f"{ratio:.4g} ({low:.4g} to {high:.4g}) for placebo against drug" in fit.headline
+    data = pm.angles(ANGLES, unit="degrees", covariates={"arm": ARM})
+    means = [stats.circmean(ANGLES[each == ARM], 360) for each in ("drug", "placebo")]
+    across_zero = pm.fit(data, "vonmises", formula="mu ~ arm")
+    shift = coefficient(across_zero, "mu", "arm[placebo]")["estimate"]
+    assert shift == approx((means[1] - means[0]) % 360, abs=1e-4)
+    assert f"+{shift:.1f}"[:4] in across_zero.headline and "°" in across_zero.headline
+
+
+def test_each_term_is_tested_by_refitting(fit):
+    tests = fit.test_terms()
+    without = pm.fit(counts(), "2*poisson", formula="weight ~ x", shared="rate ~ x")
+    row = tests.filter(term="arm").row(0, named=True)
+    assert len(tests) == 3 and row["statistic"] == approx(2 * (fit.loglik - without.loglik))
+    assert row["p_value"] == approx(stats.chi2.sf(row["statistic"], 1))
+    assert "Without arm" in str(fit.with_tests())
+
+
+def test_compare_chooses_the_number_of_components():
+    comparison = pm.compare(counts(), **FORMULAS)
+    assert str(comparison.best.model) == "2*poisson"
+    assert "rate ratio" in str(comparison)
+
+
+@pytest.mark.parametrize("intervals", ["profile", "bootstrap"])
+def test_other_intervals_agree_with_wald(fit, intervals):
+    wald = coefficient(fit, "rate", "x")
+    other = coefficient(fit, "rate", "x", intervals=intervals, replicates=200)
+    assert [other["lower"], other["upper"]] == approx(
+        [wald["lower"], wald["upper"]], abs=0.6 * wald["se"]
+    )
+
+
+def test_em_reaches_the_same_maximum(fit):
+    by_em = pm.fit(counts(), "2*poisson", method="em", **FORMULAS)
+    assert by_em.loglik == approx(fit.loglik, abs=1e-6) and by_em.trace["loglik"].is_sorted()
+
+
+def test_labels_give_a_regression_for_each_component():
+    fit = pm.fit(counts(), "2*poisson", formula="rate ~ x", labels=HIGH.astype(int))
+    alone = pm.fit(pm.counts(Y[HIGH], covariates={"x": X[HIGH]}), "poisson", formula="rate ~ x")
+    assert coefficient(fit, "rate", "x", 1)["estimate"] == approx(
+        coefficient(alone, "rate", "x")["estimate"], abs=1e-6
+    )
+
+
+@given(st.integers(0, 2**16), st.floats(1e-3, 1e5), st.floats(-3000, 3000))
+@settings(max_examples=6, deadline=None, derandomize=True)
+def test_order_repeats_and_units_change_nothing(seed, scale, origin):
+    rng = np.random.default_rng(seed)
+    times = rng.integers(0, 3, N)
+    rows = rng.permutation(np.arange(N).repeat(times))
+    weighted = pm.fit(counts(weights=times), "2*poisson", **FORMULAS)
+    moved = counts(Y[rows], x=(X[rows] + origin) * scale, arm=ARM[rows])
+    repeated = pm.fit(moved, "2*poisson", **FORMULAS)
+    assert repeated.loglik == approx(weighted.loglik, abs=1e-6)
+    for name in ("estimate", "se"):
+        assert coefficient(repeated, "rate", "x")[name] * scale == approx(
+            coefficient(weighted, "rate", "x")[name], rel=1e-4
+        )
+
+
+@pytest.mark.parametrize("searched", [100, 20])
+def test_a_search_of_thinned_rows_ends_on_all_of_them(fit, monkeypatch, searched):
+    monkeypatch.setattr(policy, "SEARCHED_ROWS", searched)
+    monkeypatch.setattr("peakmix.core.nodes._PART", 64)
+    assert pm.fit(counts(), "2*poisson", **FORMULAS).loglik == approx(fit.loglik, abs=1e-6)
+
+
+def test_collinear_columns_are_named():
+    with pytest.raises(pm.InputError, match=r"twice.*x"):
+        pm.fit(counts(twice=2 * X + 1), "poisson", formula="rate ~ x + twice")
+
+
+def test_a_level_with_no_cases_is_noted():
+    arm = np.where(np.arange(N) < 5, "unused", ARM)
+    fit = pm.fit(counts(weights=1 * (arm != "unused"), arm=arm), "poisson", formula="rate ~ arm")
+    assert fit.n_parameters == 2 and "unused" in str(fit)
+
+
+def test_rows_with_a_missing_covariate_are_counted_in_the_headline():
+    fit = pm.fit(counts(x=np.where(np.arange(N) < 7, np.nan, X)), "2*poisson", formula="rate ~ x")
+    rest = pm.fit(counts(Y[7:], x=X[7:], arm=ARM[7:]), "2*poisson", formula="rate ~ x")
+    assert (fit.data.n, fit.bic) == (N - 7, approx(rest.bic))
+    assert "7 rows had no value for 'x'" in fit.headline
+    assert fit.memberships()[:, 0].is_null().to_list() == [True] * 7 + [False] * (N - 7)
+
+
+def test_separation_gets_a_note_and_no_interval():
+    y = np.where(X > 0.5, 40, 2) + Y % 3
+    fit = pm.fit(counts(y), "2*poisson", formula="weight ~ x")
+    assert fit.status != "converged" and "separate the components" in " ".join(fit.notes)
+    assert coefficient(fit, "weight", "x")["lower"] is None
+
+
+def test_a_level_of_zeros_gets_a_note_and_leaves_the_rest():
+    y = np.where(ARM == "placebo", 0, Y)
+    fit = pm.fit(counts(y), "poisson", formula="rate ~ x + arm")
+    assert "arm[placebo]" in " ".join(fit.notes)
+    assert coefficient(fit, "rate", "x")["se"] < 0.1
+
+
+@pytest.mark.parametrize(
+    ("covariates", "message"),
+    [
+        ({"x": 0, "arm": "other"}, "'other'.*drug"),
+        ({"x": 0}, "Give a value for 'arm'"),
+        ({"x": 0, "arm": "drug", "z": 1}, "No formula names 'z'"),
+        ({"x": [0, 1], "arm": "drug"}, "one value"),
+        ({"x": None, "arm": "drug"}, "missing"),
+    ],
+)
+def test_at_says_what_is_wrong(fit, covariates, message):
+    with pytest.raises(pm.InputError, match=message):
+        fit.at(covariates)
+
+
+@pytest.mark.parametrize(
+    ("model", "options", "message"),
+    [
+        ("shiftedpoisson", {"formula": "shift ~ x"}, "shift"),
+        ("poisson", {"formula": "kappa ~ x"}, "kappa"),
+        ("poisson", {"formula": "rate ~ age"}, "age"),
+        ("poisson", {"formula": "rate ~ x", "shared": "rate ~ x"}, "two formulas"),
+    ],
+)
+def test_formulas_that_do_not_suit_are_refused(model, options, message):
+    with pytest.raises(pm.InputError, match=message):
+        pm.fit(counts(), model, **options)
+
+
+def test_fit_each_uses_its_start():
+    groups = {"a": pm.counts(Y[:200]), "b": pm.counts(Y[200:])}
+    start = "poisson(rate=1.25, weight=0.5) + poisson(rate=7.5)"
+    for fit in pm.fit_each(groups, "2*poisson", method="em", start=start).values():
+        assert fit.trace.select("rate_0", "rate_1").row(0) == approx((1.25, 7.5))
+    with pytest.raises(pm.InputError, match="needs a model"):
+        pm.fit_each(groups, start=start)
+
+
+def test_the_command_fits_groups_and_writes_everything(fit, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    pl.DataFrame({"y": Y, "x": X, "arm": ARM}).write_csv("trial.csv")
+    common = ["fit", "trial.csv", "--column", "y", "--model", "2*poisson"]
+    formulas = ["--formula", "weight ~ x", "--shared", "rate ~ x + arm"]
+    files = ["--report", "r.html", "--plot", "p.svg", "--memberships", "m.csv", "--tests"]
+    printed = CliRunner().invoke(app, [*common, *formulas, *files]).stdout
+    assert " ".join(printed.split()).startswith(fit.headline)
+    assert "Rate ratio" in (tmp_path / "r.html").read_text()
+    assert pl.read_csv("m.csv")[:, -2:].to_numpy() == approx(fit.memberships().to_numpy(), abs=1e-5)
+    grouped = [*common, "--shared", "rate ~ x", "--by", "arm", "--plot", "g.svg"]
+    assert "per unit of x" in CliRunner().invoke(app, grouped).stdout
