@@ -63,7 +63,21 @@ def stays():
     return dict(zip(("days", "frequency"), np.unique(drawn, return_counts=True), strict=True))
 
 
+def visits():
+    """Smokers are likelier to be frequent attenders, and everyone's rate rises with age."""
+    n, own = 600, np.random.default_rng(2)
+    age, smoker, years = own.integers(20, 81, n), own.random(n) < 0.3, own.integers(1, 4, n)
+    frequent = own.random(n) < np.where(smoker, 0.4, 0.2)
+    rate = np.where(frequent, 5.0, 1.0) * np.exp(0.015 * (age - 50))
+    return {
+        "visits": own.poisson(years * rate),
+        "years": years,
+        "age": age,
+        "smoker": np.where(smoker, "yes", "no"),
+    }
+
+
 if __name__ == "__main__":
     FOLDER.mkdir(exist_ok=True)
-    for make in (weekly_cases, memory_trials, bearings, camera_records, stays):
+    for make in (weekly_cases, memory_trials, bearings, camera_records, stays, visits):
         pl.DataFrame(make()).write_csv(FOLDER / f"{make.__name__}.csv")

@@ -63,7 +63,7 @@ def fit(
     try beside the usual starts; an earlier fit given as the `model` is its own start. With `labels`
     (each row's component, by name or by number from 0), the result is the complete-data estimate.
     Several years of dated data give the typical season; `seasons="pooled"` folds them instead.
-    The search draws nothing at random: `seed` is for any bootstrap of the result.
+    The search's starts are always the same: `seed` is for any bootstrap of the result.
 
     >>> import peakmix as pm
     >>> deaths = pm.counts(range(10), [162, 267, 271, 185, 111, 61, 27, 8, 3, 1])

@@ -85,6 +85,12 @@ def test_chi_squared_is_even_under_the_truth_and_rejects_a_wrong_model(sample, r
     assert (false <= 0.05).sum() >= 4
 
 
+def test_an_outliers_rate_costs_no_degree_of_freedom():
+    counts = [20, 46, 53, 41, 23, 11, 5, 1]
+    fit = pm.fit(pm.counts([*range(7), 4500], counts), "2*poisson")
+    assert fit.goodness_of_fit().df == 7 - 1 - 2
+
+
 def test_ratio_tests_find_what_is_there():
     fit = pm.fit(calibration.angles(calibration.VON_MISES, 100, 10, 1), "vonmises + uniform")
     assert fit.test_peak(replicates=39).p_value == 1 / 40

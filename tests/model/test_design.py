@@ -128,13 +128,13 @@ def test_names_take_the_spelling_of_the_data():
     ("right", "column", "meaning"),
     [
         ("x + h", 0, "per unit of x"),
-        ("x + h", 1, "treated against control"),
-        ("C(k)", 0, "k 10 against 2"),
+        ("x + h", 1, "h = treated against control"),
+        ("C(k)", 0, "k = 10 against 2"),
         ("poly(x, 2)", 1, "degree 2 of poly(x, 2)"),
-        ("h * x", 0, "treated against control, where x is 0"),
+        ("h * x", 0, "h = treated against control, where x is 0"),
         ("h * x", 1, "per unit of x, where h is control"),
-        ("h * x", 2, "treated against control, and its change per unit of x"),
-        ("h * g", 4, "treated against control, and its change for c against a"),
+        ("h * x", 2, "h = treated against control, and its change per unit of x"),
+        ("h * g", 4, "h = treated against control, and its change for g = c against a"),
         ("h + h:x", 2, "per unit of x, where h is treated"),
     ],
 )

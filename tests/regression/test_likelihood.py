@@ -101,7 +101,8 @@ def test_slopes_match_differences(name):
     def differences(found):
         return (found[1 : size + 1] - found[size + 1 :]) / 2e-5
 
-    assert np.isfinite(value).all() and size > plan.n_base
+    assert np.isfinite(value).all()
+    assert size > plan.n_base
     assert gradient[0] == approx(differences(value), abs=1e-5 * abs(gradient[0]).max())
     assert hessian[0] == approx(differences(gradient), abs=1e-4 * abs(hessian[0]).max())
 

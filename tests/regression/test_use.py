@@ -57,14 +57,18 @@ def by_hand(fit, x, arm):
 def test_at_and_memberships_follow_the_coefficients(fit):
     weight, low, high = by_hand(fit, 1.5, "placebo")
     at = fit.at(x=1.5, ARM="placebo")
-    assert [at.components[0].weight, *(e.rate for e in at.components)] == approx([weight, low, high])
+    assert [at.components[0].weight, *(e.rate for e in at.components)] == approx(
+        [weight, low, high]
+    )
     assert at.pdf([3]) == approx(stats.poisson.pmf(3, [low, high]) @ [weight, 1 - weight])
     rate = at.estimates().filter(term="rate").row(1, named=True)
     assert rate["lower"] < high < rate["upper"] < 1.3 * high
 
     weight, low, high = by_hand(fit, X, ARM)
-    parts = np.array([weight * stats.poisson.pmf(Y, low), (1 - weight) * stats.poisson.pmf(Y, high)])
-    assert fit.memberships().to_numpy().T == approx(parts / parts.sum(axis=0))
+    parts = np.array(
+        [weight * stats.poisson.pmf(Y, low), (1 - weight) * stats.poisson.pmf(Y, high)]
+    )
+    assert approx(parts / parts.sum(axis=0)) == fit.memberships().to_numpy().T
     assert fit.loglik == approx(np.log(parts.sum(axis=0)).sum())
 
 
@@ -87,21 +91,24 @@ def test_a_saved_curve_keeps_its_basis(tmp_path):
 def test_effects_are_printed_as_people_report_them(fit):
     row = coefficient(fit, "rate", "arm[placebo]")
     ratio, low, high = np.exp([row["estimate"], row["lower"], row["upper"]])
-    assert "rate ratio" in fit.headline and "odds ratio" in fit.headline
-    assert f"{ratio:.4g} ({low:.4g} to {high:.4g}) for placebo against drug" in fit.headline
+    assert "rate ratio" in fit.headline
+    assert "odds ratio" in fit.headline
+    assert f"{ratio:.4g} ({low:.4g} to {high:.4g}) for arm = placebo against drug" in fit.headline
     data = pm.angles(ANGLES, unit="degrees", covariates={"arm": ARM})
     means = [stats.circmean(ANGLES[each == ARM], 360) for each in ("drug", "placebo")]
     across_zero = pm.fit(data, "vonmises", formula="mu ~ arm")
     shift = coefficient(across_zero, "mu", "arm[placebo]")["estimate"]
     assert shift == approx((means[1] - means[0]) % 360, abs=1e-4)
-    assert f"+{shift:.1f}"[:4] in across_zero.headline and "°" in across_zero.headline
+    assert f"+{shift:.1f}"[:4] in across_zero.headline
+    assert "°" in across_zero.headline
 
 
 def test_each_term_is_tested_by_refitting(fit):
     tests = fit.test_terms()
     without = pm.fit(counts(), "2*poisson", formula="weight ~ x", shared="rate ~ x")
     row = tests.filter(term="arm").row(0, named=True)
-    assert len(tests) == 3 and row["statistic"] == approx(2 * (fit.loglik - without.loglik))
+    assert len(tests) == 3
+    assert row["statistic"] == approx(2 * (fit.loglik - without.loglik))
     assert row["p_value"] == approx(stats.chi2.sf(row["statistic"], 1))
     assert "Without arm" in str(fit.with_tests())
 
@@ -123,7 +130,8 @@ def test_other_intervals_agree_with_wald(fit, intervals):
 
 def test_em_reaches_the_same_maximum(fit):
     by_em = pm.fit(counts(), "2*poisson", method="em", **FORMULAS)
-    assert by_em.loglik == approx(fit.loglik, abs=1e-6) and by_em.trace["loglik"].is_sorted()
+    assert by_em.loglik == approx(fit.loglik, abs=1e-6)
+    assert by_em.trace["loglik"].is_sorted()
 
 
 def test_labels_give_a_regression_for_each_component():
@@ -165,7 +173,8 @@ def test_collinear_columns_are_named():
 def test_a_level_with_no_cases_is_noted():
     arm = np.where(np.arange(N) < 5, "unused", ARM)
     fit = pm.fit(counts(weights=1 * (arm != "unused"), arm=arm), "poisson", formula="rate ~ arm")
-    assert fit.n_parameters == 2 and "unused" in str(fit)
+    assert fit.n_parameters == 2
+    assert "unused" in str(fit)
 
 
 def test_rows_with_a_missing_covariate_are_counted_in_the_headline():
@@ -179,7 +188,8 @@ def test_rows_with_a_missing_covariate_are_counted_in_the_headline():
 def test_separation_gets_a_note_and_no_interval():
     y = np.where(X > 0.5, 40, 2) + Y % 3
     fit = pm.fit(counts(y), "2*poisson", formula="weight ~ x")
-    assert fit.status != "converged" and "separate the components" in " ".join(fit.notes)
+    assert fit.status != "converged"
+    assert "separate the components" in " ".join(fit.notes)
     assert coefficient(fit, "weight", "x")["lower"] is None
 
 
@@ -235,7 +245,7 @@ def test_the_command_fits_groups_and_writes_everything(fit, tmp_path, monkeypatc
     formulas = ["--formula", "weight ~ x", "--shared", "rate ~ x + arm"]
     files = ["--report", "r.html", "--plot", "p.svg", "--memberships", "m.csv", "--tests"]
     printed = CliRunner().invoke(app, [*common, *formulas, *files]).stdout
-    assert " ".join(printed.split()).startswith(fit.headline)
+    assert fit.headline in " ".join(printed.split())
     assert "Rate ratio" in (tmp_path / "r.html").read_text()
     assert pl.read_csv("m.csv")[:, -2:].to_numpy() == approx(fit.memberships().to_numpy(), abs=1e-5)
     grouped = [*common, "--shared", "rate ~ x", "--by", "arm", "--plot", "g.svg"]

@@ -168,7 +168,7 @@ class Evaluation:
 
 
 def _outer(weights: Floats, scores: Floats) -> Floats:
-    """(member, pair, slot, slot): the products of two scores, summed against each pair's weights."""
+    """(member, pair, slot, slot): products of two scores, summed against each pair's weights."""
     left, _, pair = column_pairs(scores.shape[1])
     products = np.empty((len(scores), len(left), scores.shape[2]))
     for slot, first in enumerate(pair.diagonal()):

@@ -168,7 +168,7 @@ class Plan:
 
         def sharing(slots: Bools) -> Floats:
             uses = self.uses[:, slots]
-            return ((uses @ uses.T) | np.eye(len(uses), dtype=bool)).astype(float)
+            return np.where((uses @ uses.T) | np.eye(len(uses), dtype=bool), 1.0, 0.0)
 
         located = self.with_role("location")
         fixed = self.uses @ (located & ~self.estimated("location"))

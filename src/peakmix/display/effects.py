@@ -6,7 +6,7 @@ import numpy as np
 
 from peakmix.data.axis import Axis, figure
 from peakmix.display.document import Section, Table
-from peakmix.display.figures import level_of, listed, percent
+from peakmix.display.figures import level_of, listed, percent, value_of
 from peakmix.fitting import Fitted
 from peakmix.inference.intervals.limits import REASONS, Why
 from peakmix.inference.records import Coefficient, Estimates, TermTest
@@ -24,7 +24,7 @@ def effects_answer(fitted: Fitted, estimates: Estimates) -> str:
         level, link = "" if interval else level, "" if each.meaning.startswith("per ") else "for "
         said = value + f" ({within})" * bool(within) + f" {link}{each.meaning}"
         by_measure.setdefault(measure_of(fitted, each), []).append(said)
-    parts = [_shares(fitted)]
+    parts = [_shares(fitted), _places(fitted, estimates)]
     parts += [f"Of {len(slopes)} effects, these are the clearest."] * (len(slopes) > _MOST_NAMED)
     parts += [f"The {measure} is {listed(own)}." for measure, own in by_measure.items()]
     return " ".join(filter(None, [*parts, fitted.sample.left_out]))
@@ -44,6 +44,17 @@ def _shares(fitted: Fitted) -> str:
     shares = np.average(np.broadcast_to(weights, (len(rows), weights.shape[1])), 0, rows.weight)
     each = [f"{percent(share)} in {_owner(fitted, k)}" for k, share in enumerate(shares)]
     return f"Of the cases, {listed(each).replace(' in ', ' are in ', 1)}."
+
+
+def _places(fitted: Fitted, estimates: Estimates) -> str:
+    """What tells the components apart: their peaks, or their means."""
+    axis, terms = fitted.sample.axis, fitted.mixture.model.terms
+    names = ("peak", "mu", "loc") if axis.period else ("shifted_mean", "mean", "rate")
+    present = (k for k, each in enumerate(terms) if each.weight != 0 and each.parameters)
+    rows = (next(filter(None, (estimates.find(k, name) for name in names)), None) for k in present)
+    values = [value_of(axis, each) for each in rows if each is not None and not each.fixed]
+    what = ("peak" if axis.period else "mean") + ("s are" if values[1:] else " is")
+    return f"At the average covariates, the {what} {listed(values)}." if values else ""
 
 
 def _owner(fitted: Fitted, index: int, form: str = "the {} component") -> str:

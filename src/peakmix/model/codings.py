@@ -100,9 +100,10 @@ class Coding:
         """What the coefficient of one of its columns measures."""
         label = self.variable.label
         if self.levels:
-            column = f"{self.variable.steps[0].text} " if self.variable.is_category else ""
-            return f"{column}{self.levels[index]} against {self.levels[0]}"
-        return f"degree {index} of {label}" if self.norms else f"per unit of {label}"
+            return f"{self.variable.steps[0].text} = {self.levels[index]} against {self.levels[0]}"
+        if self.norms:
+            return f"degree {index} of {label}"
+        return "per year" if label.lower() == "year" else f"per unit of {label}"
 
     def condition(self, level: int) -> str:
         """The rows at a level, or at 0 if it has no levels, in words."""

@@ -40,9 +40,9 @@ class _ChiSquared:
         covariance, root = np.diag(expected) - (shares.T * cases) @ shares, np.sqrt(expected)
         values, vectors = np.linalg.eigh(covariance / np.outer(root, root))
         whiten = (vectors / np.sqrt(values.clip(1e-9)) / root[:, None])[:, values > 1e-9]
-        absorbed = self._pooled(_slopes(bins)) @ whiten
-        absorbed /= np.linalg.norm(absorbed, axis=1, keepdims=True) + 1e-300
-        self.contrasts = whiten @ np.linalg.svd(absorbed)[2][len(absorbed) :].T  # (run, df)
+        # A parameter that moves no case between pooled bins, as an outlier's rate, absorbs nothing.
+        _, sizes, directions = np.linalg.svd(self._pooled(_slopes(bins)) @ whiten)
+        self.contrasts = whiten @ directions[(sizes > 1e-12).sum() :].T  # (run, df)
 
     def _pooled(self, values: Floats) -> Floats:
         return np.add.reduceat(values, self.firsts, axis=-1)
