@@ -136,7 +136,7 @@ def design_of(
     >>> sex = np.array(["male", "female", "male", "female"], object)
     >>> design, matrix = design_of("sex + x", {"sex": sex, "x": np.arange(4.0)}, np.ones(4))
     >>> design.names, matrix[2].tolist(), design.meaning(0)
-    (('sex[male]', 'x'), [1.0, 2.0], 'male against female')
+    (('sex[male]', 'x'), [1.0, 2.0], 'sex = male against female')
     """
     right = tidy(
         Token(kind, match_column(text, columns) if kind == "column" else text)
