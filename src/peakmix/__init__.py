@@ -48,8 +48,9 @@ _HOMES = {
         "data.sample": "Sample",
         "data.times": "times",
         "errors": "InputError",
-        "model.families": "KatoJones NegativeBinomial Poisson ShiftedNegativeBinomial "
-        "ShiftedPoisson Uniform VonMises WrappedCauchy WrappedNormal WrappedSkewNormal Zero",
+        "model.families": "BetaBinomial Binomial KatoJones NegativeBinomial Poisson "
+        "PoissonLognormal ShiftedNegativeBinomial ShiftedPoisson Uniform VonMises WrappedCauchy "
+        "WrappedNormal WrappedSkewNormal Zero",
         "inference.records": "Test",
         "model.components": "Model",
         "reading": "read read_groups",

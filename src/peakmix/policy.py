@@ -83,6 +83,7 @@ WATSON_ROUNDING = 0.036  # radians: angles rounded to 2° serve as exact
 # Ranking.
 
 MOST_PEAKS = 6  # that `compare` tries by default
+MOST_TRIALS = 1_000  # a larger count is seldom one of successes, so no binomial is tried
 MOST_SHAPES = 3  # components of a typical season; more would only follow single years
 LEAST_CHANCE = 0.005  # a rival shape that is less likely to win adds nothing to an interval
 SAME_PEAK = 0.8  # radians: a rival that is highest further off says nothing of this peak's shape

@@ -10,9 +10,12 @@ from peakmix.model.families.base import pairs
 TAU = 2 * np.pi
 # A family that is not listed here fails `test_every_family_is_checked`.
 PUBLIC_VALUES = {
+    "betabinomial": [(12, 0.52, 0.015), (30, 0.2, 0.6), (14, 0.7, 0.2)],
+    "binomial": [(12, 0.52), (300, 0.023)],
     "katojones": [(1.0, 0.6, 0.9, 0.8), (5.0, 0.1, -2.0, 0.5)],
     "negativebinomial": [(3.0, 0.7), (40.0, 200.0)],
     "poisson": [(0.3,), (25.0,)],
+    "poissonlognormal": [(3.0, 0.6), (40.0, 0.05), (0.2, 1.0), (20.0, 0.4)],
     "shiftednegativebinomial": [(4, 3.0, 2.0)],
     "shiftedpoisson": [(3, 2.5)],
     "uniform": [()],
@@ -40,7 +43,7 @@ def places(name):
     return (
         (np.arange(4000) * TAU / 4000, TAU / 4000)
         if FAMILIES[name].circular
-        else (np.arange(400.0), 1)
+        else (np.arange(1000.0), 1)
     )
 
 
@@ -58,7 +61,7 @@ def test_density_sums_to_one(name, public):
 def test_derivatives_match_finite_differences(name, public):
     family, values = FAMILIES[name], working(name, public)
     x = np.linspace(0.1, 6.2, 9) if family.circular else np.arange(5.0, 14)
-    smooth = [i for i, each in enumerate(family.parameters) if each.role != "shift"]
+    smooth = [i for i, each in enumerate(family.parameters) if not each.whole]
     first, second = family.density(x, values)[1]()
     assert (len(first), len(second)) == (len(smooth), len(pairs(len(smooth))))
 
@@ -112,6 +115,10 @@ def wrapped(distribution):
 
 
 INDEPENDENT = {
+    "betabinomial": lambda x, n, p, rho: stats.betabinom.pmf(
+        x, n, p * (1 / rho - 1), (1 - p) * (1 / rho - 1)
+    ),
+    "binomial": stats.binom.pmf,
     "katojones": kato_jones,
     "negativebinomial": lambda x, mean, size: stats.nbinom.pmf(x, size, size / (size + mean)),
     "poisson": stats.poisson.pmf,

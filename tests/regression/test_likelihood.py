@@ -51,6 +51,9 @@ COUNT_MODELS = {
     "2*poisson": "rate + weight ~ x + g",
     "zero + negativebinomial": "mean + size + weight ~ x",
     "poisson + shiftedpoisson(shift=2)": "rate ~ x",
+    "2*binomial(trials=20)": "p + weight ~ x",
+    "betabinomial(trials=20)": "p + rho ~ x + g",
+    "zero + poissonlognormal": "mean + sigma ~ x",
 }
 ANGLE_MODELS = {
     "vonmises + uniform": "mu + kappa + weight ~ x + g",
@@ -66,6 +69,12 @@ CASES = {
     for model, formula in models.items()
 } | {
     "exposure": (lambda: counts(exposure=EXPOSURE), "3*poisson", "weight ~ g", "rate ~ x"),
+    "exposure, lognormal": (
+        lambda: counts(exposure=EXPOSURE),
+        "poissonlognormal",
+        "mean + sigma ~ x",
+        None,
+    ),
     "exposure, window": (
         lambda: counts(exposure=EXPOSURE, window=(1, None)),
         "2*negativebinomial",

@@ -51,7 +51,7 @@ class Coefficients:
             table = self.plan.slopes.on_columns(states)
             for index, each in enumerate(self.entries):
                 column = 0 if each.column < 0 else 1 + each.effect.columns[each.column]
-                found[:, index] = _sign(each.parameter) * table[:, each.slots[0], column]
+                found[:, index] = each.parameter.power * table[:, each.slots[0], column]
                 if not column and each.parameter.link is LOG:
                     found[:, index] += np.log(self.plan.unit(each.parameter.role))
         return found
@@ -70,14 +70,9 @@ class Coefficients:
         if slopes is not None:
             table = np.zeros(slopes.table.shape)
             for each in (each for each in self.entries if each.column >= 0):
-                value = _sign(each.parameter) * given.get(each.name, 0.0) / self._unit(each)
+                value = given.get(each.name, 0.0) / (self._unit(each) * each.parameter.power)
                 table[each.slots, each.effect.columns[each.column]] = value
             whitened = np.linalg.solve(slopes.regression.whitening, table.T).T
             free = slopes.table < slopes.n_free
             state[slopes.table[free]] = whitened[free]
         return state
-
-
-def _sign(parameter: Parameter) -> float:
-    """−1 where the working value falls as the public one rises, as it does for a size."""
-    return float(np.sign(np.diff(parameter.to_public(np.array([0.25, 0.5])))[0]))

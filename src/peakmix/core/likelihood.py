@@ -197,7 +197,7 @@ def _chain_rule(plan: Plan) -> _ChainRule:
         firsts = start + len(entries)
         for block, own in zip(plan.blocks, lines, strict=True):
             weights = plan.weight_slots[block.components]
-            slots = block.slots[[each.role != "shift" for each in block.family.parameters]]
+            slots = block.slots[[not each.whole for each in block.family.parameters]]
             wanted = pairs(len(slots)) if order else [(i, i) for i in range(len(slots))]
             for index, (i, j) in enumerate(wanted):
                 if max(slots[i].min(), slots[j].min()) < plan.n_base:
@@ -224,7 +224,7 @@ def _block_density(block: Block, nodes: Nodes, states: Floats) -> Density:
             x = x - change  # the same as moving the place, and often shared by every member
         else:
             values[index], slope, bend = predictor.link.changed(values[index], change)
-            links.append((index - len(block.having("shift")), slope, bend))
+            links.append((index - len(block.having("shift", "trials")), slope, bend))
     log_density, derivatives = _family_density(block, nodes, x, values)
     for each in links:
         derivatives = partial(chained, derivatives, *each)

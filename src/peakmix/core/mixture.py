@@ -33,7 +33,7 @@ class Mixture:
     offsets: Offsets | None = None
 
     def __post_init__(self) -> None:
-        if left := self.plan.parameters[: self.plan.n_estimated]:
+        if left := self.model.open_trials + self.plan.parameters[: self.plan.n_estimated]:
             names = ", ".join(dict.fromkeys(each.name for each in left))
             raise InputError(
                 f"{self.model} leaves {names} open. Give every parameter a number, "

@@ -20,6 +20,7 @@ from peakmix.data.axis import Axis
 from peakmix.errors import InputError
 from peakmix.model.components import Model
 from peakmix.model.families import CycleFamily, Family
+from peakmix.model.parameters import PLACING
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,8 +38,8 @@ class Block:
         values = states[:, self.slots].swapaxes(0, 1)
         return values if self.turn is None else values + self.turn
 
-    def having(self, role: str) -> list[int]:
-        return [i for i, each in enumerate(self.family.parameters) if each.role == role]
+    def having(self, *roles: str) -> list[int]:
+        return [i for i, each in enumerate(self.family.parameters) if each.role in roles]
 
 
 class Plan:
@@ -46,14 +47,20 @@ class Plan:
 
     `origin` is the offset of a typical row, so that rates are of ordinary size whatever the unit
     of exposure. It is None if rows have no offsets, or the model has no use for them.
+    `trials` stands for any number of trials that the model leaves open, and counts as a parameter.
     """
 
     def __init__(
-        self, model: Model, per_radian: float, origin: float | None, regression: Regression | None
+        self,
+        model: Model,
+        per_radian: float,
+        origin: float | None,
+        regression: Regression | None,
+        trials: float,
     ) -> None:
         self.model, self.per_radian, self.origin = model, per_radian, origin
-        self.regression = regression
-        self.key = model, per_radian, origin, regression  # equal for plans that are
+        self.regression, self.trials = regression, trials
+        self.key = model, per_radian, origin, regression, trials  # equal for plans that are
         self.circular = model.circular
         self.families = [cast(type[Family], type(each)) for each in model.components]
         self._assign_slots()
@@ -66,12 +73,12 @@ class Plan:
             uses[own] = uses[own if self.slopes is None else self.slopes.table[own]] = True
 
     def _assign_slots(self) -> None:
-        slots = assign_slots(self.model, self.origin is not None, self.regression)
+        slots = assign_slots(self.model, self.origin is not None, self.regression, self.trials)
         self.parameters, self._given, self.free = slots.parameters, slots.given, slots.free
         self.slots = [own[:-1] for own in slots.of_components]
         self.weight_slots = np.array([own[-1] for own in slots.of_components])
         self.n_weights, self.n_base, self.n_free, self.n_estimated = slots.ends
-        self.n_parameters = self.n_estimated - (self.n_weights > 0)
+        self.n_parameters = self.n_estimated - (self.n_weights > 0) + bool(self.model.open_trials)
         self.shift_slots, self.slopes = np.arange(self.n_free, self.n_estimated), None
         if self.regression is not None and self.n_free > self.n_base:
             ends = self.n_base, self.n_free
@@ -153,8 +160,8 @@ class Plan:
 
     @cached_property
     def placed(self) -> Bools:
-        """(component,): whether its location or rate is estimated."""
-        placed: Bools = self.uses @ self.estimated("location", "rate")
+        """(component,): whether its location, rate or chance is estimated."""
+        placed: Bools = self.uses @ self.estimated(*PLACING)
         return placed
 
     @cached_property
@@ -279,8 +286,9 @@ def plan_of(
     per_radian: float = 1.0,
     origin: float | None = None,
     regression: Regression | None = None,
+    trials: float = 1.0,
 ) -> Plan:
-    return Plan(model, per_radian, origin, regression)
+    return Plan(model, per_radian, origin, regression, trials)
 
 
 def plan_for(model: Model, axis: Axis, rows: Rows) -> Plan:
@@ -296,10 +304,15 @@ def plan_for(model: Model, axis: Axis, rows: Rows) -> Plan:
     if swaps and not axis.about_target:
         raise InputError(f"{model} needs each trial's target and nontargets. Give them.")
     if rows.offset is None or (model.circular and not swaps):
-        return plan_of(model, axis.per_radian, None, rows.regression)
+        return plan_of(model, axis.per_radian, None, rows.regression, _trials(model, rows))
     if model.circular:
         return plan_of(model, axis.per_radian, 0.0, rows.regression)
     for component in model.terms:
+        if any(each.role == "trials" for each in component.parameters):
+            raise InputError(
+                f"Exposure multiplies a rate, and {component} has none. Use a family such as "
+                "poisson, or leave the exposure out."
+            )
         if any(each.role == "shift" and value != 0 for each, value in component.settings()):
             raise InputError(
                 f"Exposure multiplies a rate, and has no meaning beside the shift of {component}. "
@@ -308,3 +321,18 @@ def plan_for(model: Model, axis: Axis, rows: Rows) -> Plan:
     # A round one, so that groups of a like size share a plan.
     typical = float(np.nansum(np.exp(rows.offset[:, 0]) * rows.weight)) / rows.n or 1.0
     return plan_of(model, 1.0, math.log(4) * round(math.log(typical, 4)), rows.regression)
+
+
+def _trials(model: Model, rows: Rows) -> float:
+    """The largest count, if the model leaves a number of trials open."""
+    if not model.open_trials:
+        return 1.0
+    largest = float(np.nanmax(rows.upper, initial=1.0))
+    for each in model.open_trials:
+        if not each.accepts(largest):
+            reason = "the last class is open" if largest == math.inf else f"that is {largest:,.0f}"
+            raise InputError(
+                f"{model} takes its trials from the largest count, but {reason}. Give trials, "
+                f"{each.allowed}, or use another family."
+            )
+    return largest

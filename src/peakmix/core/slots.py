@@ -33,7 +33,9 @@ class Slots:
     free: Free
 
 
-def assign_slots(model: Model, has_offsets: bool, regression: Regression | None) -> Slots:
+def assign_slots(
+    model: Model, has_offsets: bool, regression: Regression | None, trials: float
+) -> Slots:
     entries: Entries = {}
     keys: list[dict[str, Hashable]] = []
     for index, component in enumerate(model.components):
@@ -41,6 +43,7 @@ def assign_slots(model: Model, has_offsets: bool, regression: Regression | None)
             component = replace(component, weight=0.0)
         keys.append({})
         for parameter, value in component.settings():
+            value = trials if parameter.role == "trials" and value is None else value
             key: Hashable = value if isinstance(value, str) else (index, parameter.name)
             keys[-1][parameter.name] = key
             entries[key] = parameter, value if isinstance(value, float) else None

@@ -33,6 +33,12 @@ _MEANINGS = {
     "data_variance": "circular variance",
 }
 _ON_CYCLES = {"mean": "mean direction", "sd": "circular SD", "variance": "circular variance"}
+_ON_COUNTS = {
+    "peak": "likeliest count",
+    "p": "chance in a trial (p)",
+    "rho": "correlation of trials (rho)",
+    "sigma": "SD of the log rate (sigma)",
+}
 _YEARLY = ("peak_spread", "next_peak", "drift", "growth")
 _NO_SEASONS = {"season_start": "from", "season_end": "to", "season_length": "length"}
 
@@ -93,7 +99,7 @@ def _worth_showing(fitted: Fitted, estimates: Estimates) -> list[Estimate]:
 def meaning_of(fitted: Fitted, row: Estimate) -> str:
     axis = fitted.sample.axis
     if axis.period is None:
-        return "likeliest count" if row.term == "peak" else _MEANINGS.get(row.term, row.term)
+        return _ON_COUNTS.get(row.term) or _MEANINGS.get(row.term, row.term)
     if axis.cycle != "year" and row.term in _NO_SEASONS:
         return f"busiest stretch, {_NO_SEASONS[row.term]}"
     return _ON_CYCLES.get(row.term) or _MEANINGS.get(row.term, row.term)

@@ -34,6 +34,8 @@ _NOTES = {
     "Try fewer components, or fix a parameter.",
     "spike": "A spike on a few neighbouring or tied values has a higher likelihood, but it cannot "
     "be told from chance or rounding, so it was set aside.",
+    "trials": "The number of trials was taken to be the largest count, {:,.0f}, and counts as a "
+    "parameter. If you know it, give it as trials.",
     "unwatched": "Only {:.0%} of the cycle was watched. The true peak may lie in the rest, where "
     "the fit is guesswork.",
 }
@@ -93,6 +95,8 @@ def describe(
         if plan.circular and rows.watched is not None and free:
             share = float(rows.watched.width.sum()) / TAU
             notes += [_NOTES["unwatched"].format(share)] * (share < policy.LEAST_WATCHED)
+        if plan.model.open_trials:
+            notes.append(_NOTES["trials"].format(plan.trials))
         rows = rows if rows.label is None else replace(rows, label=None).tallied()
         found = plan, rows, states[i], float(best.loglik[i]), status, tuple(notes)
         flags = on_bound[i], unidentified[i], int(edge[i].sum()), float(charge[i])

@@ -97,6 +97,7 @@ def _paper_start(problem: Problem) -> Floats:
     # A part that holds no data, or only its lowest value, would never be left by EM.
     shares[np.vecdot(shares, nodes.weights[:, None].clip(0)) == 0] = 1e-3
     states = moment_step(plan, nodes, states, nodes.per_node(shares))
+    states = np.where(plan.estimated("chance"), states.clip(1e-3, 1 - 1e-3), states)
     return np.where(plan.estimated("rate"), np.maximum(states, 1e-3), states)
 
 

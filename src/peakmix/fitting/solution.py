@@ -50,10 +50,10 @@ class Solution:
         rows, slopes = self.rows, self.plan.slopes
         if slopes is None or rows.design is None:
             return self
-        regression = slopes.regression.at(row)
+        plan, regression = self.plan, slopes.regression.at(row)
         return replace(
             self,
-            plan=plan_of(self.plan.model, self.plan.per_radian, self.plan.origin, regression),
+            plan=plan_of(plan.model, plan.per_radian, plan.origin, regression, plan.trials),
             rows=replace(rows, design=rows.design - row, regression=regression),
             state=self.plan.space.clipped(slopes.at(self.state[None], row[None])[0])[0],
         )

@@ -128,5 +128,6 @@ def _impossible(solution: Solution) -> InputError:
     value = nodes.x[0, evaluate(plan, nodes, state).log_cells[0, : nodes.n_observed].argmin()]
     return InputError(
         f"The count {value:.0f} is impossible under {plan.model}: no component reaches it. "
-        "Lower a shift, add a component that does, or leave the value out with a window."
+        f"{'Raise the trials' if plan.with_role('trials').any() else 'Lower a shift'}, add a "
+        "component that does, or leave the value out with a window."
     )

@@ -10,7 +10,7 @@ from scipy import special
 
 from peakmix import policy
 from peakmix.arrays import TAU
-from peakmix.core import plan_of
+from peakmix.core import Rows, plan_of
 from peakmix.errors import InputError
 from peakmix.fitting import Fitted, Method, Prepared, check_formulas, fit_prepared
 from peakmix.inference.criteria import CRITERIA
@@ -33,7 +33,8 @@ def _usual_ladders(prepared: Prepared) -> list[Ladder]:
     several = [f"{k}*" for k in range(2, policy.MOST_PEAKS + 1)]
     if sample.axis.period is None:
         families = ["poisson", "negativebinomial"] + ["shiftedpoisson"] * (not rows.varies)
-        return [[[times + each] for times in ("", *several)] for each in families]
+        ladders = [[[times + each] for times in ("", *several)] for each in families]
+        return [*ladders, [_other_count_models(rows)]]
     if sample.axis.about_target:
         swaps = ["swap"] * (rows.offset is not None)
         return [[["uniform", "vonmises(mu=0)", "guess", *swaps, "vonmises + uniform"]]]
@@ -48,6 +49,31 @@ def _usual_ladders(prepared: Prepared) -> list[Ladder]:
     rounds = [["vonmises", "wrappedskewnormal"], *([times + "vonmises"] for times in several)]
     ladder = [[peak + rest for peak in each for rest in ("", " + uniform")] for each in rounds]
     return [[[*flat, *ladder[0]], *ladder[1:]]]
+
+
+def _other_count_models(rows: Rows) -> list[str]:
+    """Single shapes that several components would only trace, where each can make sense."""
+    lowest, highest = rows.upper.min(), rows.upper.max()
+    needs_tails = rows.watched is not None or rows.width.any()
+    cut_off = rows.window is not None and rows.window[1] < math.inf
+    bounded = not (rows.varies or cut_off) and 0 < highest <= policy.MOST_TRIALS
+    wanted = {
+        "poissonlognormal": not (rows.varies and needs_tails),  # too slow, row by row
+        "shiftednegativebinomial": not rows.varies and lowest > 0,
+        "binomial": bounded,
+        "betabinomial": bounded,
+        "zero + poisson": lowest == 0,
+        "zero + negativebinomial": lowest == 0,
+    }
+    return [name for name, makes_sense in wanted.items() if makes_sense]
+
+
+def _free_cells(rows: Rows) -> float:
+    """The distinct counts, and each empty stretch between two, but no more than the cases."""
+    if rows.varies:
+        return max(rows.n, 1)
+    gaps = np.count_nonzero(rows.lower[1:] > rows.upper[:-1] + 1)
+    return max(min(len(rows) + int(gaps), rows.n), 1)
 
 
 def rank_each(
@@ -88,6 +114,8 @@ class _Contest:
         if axis.period and not (names or axis.about_target):
             narrowest = max(float(prepared.rows.width.min()), 1e-9)
             self.most_parameters = TAU / narrowest - 0.5  # its arcs
+        elif not (axis.period or names):
+            self.most_parameters = _free_cells(prepared.rows)
         self.fits: dict[str, Fitted] = {}
         self.refusals: dict[str, InputError] = {}
         self.unsuited = self.refusals if names else {}  # a usual model is passed over in silence

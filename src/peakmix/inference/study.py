@@ -21,13 +21,11 @@ _PIECE_REPLICATES = 500
 
 
 def with_shifts_of(truth: Model, model: Model | None = None) -> Model:
-    """The `model` with the true shifts, or by default the truth with all else estimated."""
+    """The `model` with the true shifts and trials; by default, the truth with all else open."""
     terms = []
     for own, true in zip((model or truth).terms, truth.terms, strict=True):
         cleared: dict[str, Any] = {p.name: None for p, _ in own.settings() if model is None}
-        shifts: dict[str, Any] = {
-            p.name: value for p, value in true.settings() if p.role == "shift"
-        }
+        shifts: dict[str, Any] = {p.name: value for p, value in true.settings() if p.whole}
         terms.append(replace(own, **cleared | shifts))
     return Model(tuple(terms))
 

@@ -51,7 +51,7 @@ class Component(_Summable):
 
     def __post_init__(self) -> None:
         for parameter, value in self.settings():
-            if value is None or isinstance(value, str):
+            if value is None or (isinstance(value, str) and parameter.role != "trials"):
                 continue
             if not isinstance(value, numbers.Real) or not parameter.accepts(_to_float(value)):
                 raise InputError(
@@ -121,6 +121,12 @@ class Model(_Summable):
                             f"{value!r} names both a {first.name} and a {parameter.name}, which "
                             "cannot share a value. Give each its own name."
                         )
+
+    @property
+    def open_trials(self) -> list[Parameter]:
+        """The numbers of trials that were not given."""
+        settings = (each for component in self.terms for each in component.settings())
+        return [each for each, value in settings if each.role == "trials" and value is None]
 
     def check_weights(self) -> None:
         """Refuse fixed weights that cannot sum to 1."""

@@ -8,14 +8,18 @@ from typing import Literal
 import numpy as np
 
 from peakmix.arrays import Floats
+from peakmix.limits import MAX_COUNT
 from peakmix.model.links import IDENTITY, LOG, LOGIT, Link
 
 # A number fixes a parameter, a name shares it, and None leaves it to be estimated.
 Value = float | str | None
 
-# A location or length is in the data's unit, a rate is multiplied by exposure, and a shift is a
-# whole number that has no derivative.
-Role = Literal["weight", "location", "length", "rate", "shift", "slope", "plain"]
+# A location or length is in the data's unit, a rate is multiplied by exposure, and a chance places
+# a count among its trials. A shift and the trials are whole numbers that have no derivative.
+Role = Literal[
+    "weight", "location", "length", "rate", "chance", "shift", "trials", "slope", "plain"
+]
+PLACING: tuple[Role, ...] = ("location", "rate", "chance")  # they say where a component lies
 
 # The narrowest peak, in radians, that any family draws. One that reaches it has collapsed.
 NARROWEST = 3e-5
@@ -48,8 +52,14 @@ class Parameter:
     at_upper: str = "is at its upper limit"
     to_public: Callable[[Floats], Floats] = unchanged
     to_working: Callable[[Floats], Floats] = unchanged
+    power: float = 1.0  # coefficients are for the working value to this power
     runaway: float = math.inf  # beyond this size the likelihood usually rises for ever
     stationary: float | None = None  # the score always vanishes here, maximum or not
+
+    @property
+    def whole(self) -> bool:
+        """Whole numbers come first among a family's parameters."""
+        return self.role in ("shift", "trials")
 
     @property
     def link(self) -> Link:
@@ -73,6 +83,10 @@ def _is_whole(value: float) -> bool:
     return value.is_integer()
 
 
+def _is_trials(value: float) -> bool:
+    return value.is_integer() and 1 <= value <= MAX_COUNT
+
+
 def _is_scale(value: float) -> bool:
     return 0 < value < math.inf
 
@@ -82,6 +96,8 @@ WEIGHT = Parameter("weight", "weight", "from 0 to 1", is_share, 0.0, 1.0, at_upp
 ODDS = Parameter("weight", "weight", lower=1e-60, upper=1e60, knee=1e-60, at_upper="is 1")
 SLOPE = Parameter("slope", "slope", lower=-1e4, upper=1e4, knee=2.0)
 SHIFT = Parameter("shift", "shift", "a whole number", _is_whole)
+TRIALS = Parameter("trials", "trials", "a whole number from 1", _is_trials)
+CHANCE = Parameter("p", "chance", "from 0 to 1", is_share, 0.0, 1.0, at_upper="is 1")
 
 
 def location(name: str) -> Parameter:

@@ -194,7 +194,7 @@ def _component_dict(component: Component) -> dict[str, Any]:
     }
     for parameter, value in component.settings():
         assert isinstance(value, float)
-        found[parameter.name] = int(value) if parameter.role == "shift" else finite(value)
+        found[parameter.name] = int(value) if parameter.whole else finite(value)
     return found | ({"around": component.around} if component.around else {})
 
 
@@ -301,8 +301,10 @@ def _regressed(saved: Mapping[str, Any], asked: Model, mixture: Mixture) -> Regr
         formulas, [Design.from_dict(e["design"]) for e in saved["formulas"]]
     )
     regression = replace(regression, origin=regression.origin + np.array(saved["origin"], float))
+    pairs = zip(asked.terms, saved["components"], strict=True)
+    trials = max((float(own["trials"]) for e, own in pairs if Model((e,)).open_trials), default=1.0)
     has_offsets = not asked.circular or mixture.offsets is not None
-    plan = plan_of(asked, mixture.axis.per_radian, 0.0 if has_offsets else None, regression)
+    plan = plan_of(asked, mixture.axis.per_radian, 0.0 if has_offsets else None, regression, trials)
     values = {
         (e["component"], e["parameter"], e["predictor"]): e["estimate"]
         for e in saved["coefficients"]

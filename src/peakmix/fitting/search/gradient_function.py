@@ -62,7 +62,9 @@ def _probe(plan: Plan) -> Plan:
     family = max(plan.families, key=lambda each: len(each.parameters))
     shifted = any(each.role == "shift" for each in family.parameters)
     settings = {"shift": 0} if shifted and not len(plan.shift_slots) else {}
-    return plan_of(Model((family(**settings),)), 1.0, plan.origin)  # type: ignore[arg-type]
+    trials = float(plan.template[plan.with_role("trials")].max(initial=1.0))
+    lone = Model((family(**settings),))  # type: ignore[arg-type]
+    return plan_of(lone, 1.0, plan.origin, None, trials)
 
 
 def _trials(plan: Plan, nodes: Nodes, states: Floats) -> tuple[Floats, Floats]:

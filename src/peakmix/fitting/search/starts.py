@@ -8,6 +8,7 @@ from peakmix.arrays import TAU, Floats, Ints
 from peakmix.core import Plan
 from peakmix.fitting.moments import cover_lowest, quantiles, set_moments, set_weights
 from peakmix.fitting.problem import Problem
+from peakmix.model.parameters import PLACING
 
 _CYCLE_SDS = np.array([0.5, 0.25, 0.9])
 
@@ -44,7 +45,7 @@ def scattered_starts(plan: Plan, sample: Ints, count: int) -> tuple[Ints, Floats
 
 
 def _start_count(plan: Plan, windowed: bool) -> int:
-    placed = int(plan.estimated("location", "rate").sum())
+    placed = int(plan.estimated(*PLACING).sum())
     if not plan.n_estimated:
         return 1
     if len(plan.families) == 1 and not windowed:

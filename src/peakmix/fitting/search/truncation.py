@@ -22,7 +22,7 @@ def by_shares_seen(problem: Problem) -> Problem:
     if all(each.window and each.window[0] > 0 for each in problem.samples):
         # A rate of 0 would leave nothing to be seen.
         shifted = plan.uses @ plan.with_role("shift")
-        rates = (plan.estimated("rate") & ~(shifted @ plan.uses))[: plan.n_free]
+        rates = (plan.estimated("rate", "chance") & ~(shifted @ plan.uses))[: plan.n_free]
         lower, knee = np.where(rates, 1e-7, [plan.space.lower, plan.space.knee])
         plan = plan.bounded(lower=lower, knee=knee)
     return problem.but(plan=plan, truncates_each=True)

@@ -26,7 +26,9 @@ from peakmix.model.families import Poisson, VonMises
 def with_one_more(model: Model) -> Model:
     """The model with one more peak, like its last but with everything estimated."""
     peaks = [each for each in model.terms if each.parameters]
-    extra = type(peaks[-1])() if peaks else VonMises() if model.circular else Poisson()
+    last = peaks[-1] if peaks else VonMises() if model.circular else Poisson()
+    kept: dict[str, Any] = {p.name: value for p, value in last.settings() if p.role == "trials"}
+    extra = type(last)(**kept)
     if all(isinstance(each.weight, float) for each in model.terms):
         freed: dict[str, Any] = {"weight": None}
         model = Model(tuple(replace(each, **freed) for each in model.terms))

@@ -16,7 +16,7 @@ from peakmix.arrays import Floats
 from peakmix.model.components import Component
 
 Values = Sequence[Floats]
-# f′/f for each parameter but a shift, then f″/f for each pair: (0, 0), (0, 1), … (1, 1), …
+# f′/f for each parameter but a whole one, then f″/f for each pair: (0, 0), (0, 1), … (1, 1), …
 Derivatives = tuple[Values, Values]
 # log f, and a call that goes on to the derivatives for those who need them.
 Density = tuple[Floats, Callable[[], Derivatives]]
@@ -101,7 +101,7 @@ class CountFamily(Family):
 
     @classmethod
     def nudges(cls, values: Values) -> Values:
-        """For each parameter, a small step over which the tails are close to quadratic."""
+        """For each smooth parameter, a small step over which the tails are close to quadratic."""
         return ()
 
     @classmethod
@@ -138,11 +138,12 @@ class CountFamily(Family):
         def derivatives() -> Derivatives:
             steps = cls.nudges(values)
             size = len(steps)
-            centres = [np.maximum(each, 2 * step) for each, step in zip(values, steps, strict=True)]
+            smooth = zip(cls.parameters[-size:], values[-size:], steps, strict=True)
+            centres = [np.clip(each, 2 * step, own.upper - 2 * step) for own, each, step in smooth]
             stencil = np.indices((3,) * size) - 1
             rank = (...,) + (None,) * np.broadcast(first, *values).ndim
             moved = [centres[i] + stencil[i][rank] * steps[i] for i in range(size)]
-            table = np.maximum(cls.log_between(first, last, moved), -1e100)
+            table = np.maximum(cls.log_between(first, last, [*values[:-size], *moved]), -1e100)
 
             def at(*moves: tuple[int, int]) -> Floats:
                 found: Floats = table[tuple(1 + dict(moves).get(i, 0) for i in range(size))]

@@ -34,6 +34,7 @@ SIZE = Parameter(
     at_upper="is 0",
     to_public=reciprocal,
     to_working=reciprocal,
+    power=-1.0,
 )
 
 
