@@ -47,6 +47,8 @@ TEXTS = {
     "notes with no header": table("eggs,", EGGS, [""] * 59 + ["4.5"]),
     "a row of units": table("#SITE eggs T\n#- n/m degC", "a", EGGS, "4.5", separator=" "),
     "decimal commas in one column": table("eggs", [f"{k},0" for k in EGGS]),
+    "spaces and decimal commas": table("eggs heat", EGGS, "4,5", separator=" "),
+    "spaces and a doubled quotation mark": table("pot eggs", '"6"" pot"', EGGS, separator=" "),
     "a first value that is missing": table("eggs", ["n/a", *EGGS]),
 }
 

@@ -90,7 +90,7 @@ def blank_missing(column: pl.Series) -> pl.Series:
 def decimal_mark(text: pl.Series) -> str | None:
     """The decimal mark shown by the first cell that reads only one way, if there is one."""
     marked = text.filter(text.str.contains("[.,]") & ~text.str.contains(_EITHER_WAY))
-    point, comma = (marked.str.contains(_number_pattern(mark)) for mark in ".,")
+    point, comma = (marked.str.contains(number_pattern(mark)) for mark in ".,")
     settled = point.filter(point != comma)
     return None if settled.is_empty() else "." if settled[0] else ","
 
@@ -117,17 +117,17 @@ def parse_numbers(
         decimal = "."
     digits = text.str.replace_all("[ '’,]" if decimal == "." else "[ '’.]", "")
     values = digits.str.replace(",", ".", literal=True).cast(pl.Float64, strict=False)
-    readable = text.str.contains(_number_pattern(decimal)) & values.is_finite().fill_null(False)
+    readable = text.str.contains(number_pattern(decimal)) & values.is_finite().fill_null(False)
     wrong = (text.is_not_null() & ~readable).to_numpy()
     if wrong.any():
-        other = text.str.contains(_number_pattern("," if decimal == "." else "."))
+        other = text.str.contains(number_pattern("," if decimal == "." else "."))
         mixed = other[int(wrong.argmax())] and values[int(wrong.argmax())] not in (np.inf, -np.inf)
         problem = f"{{}} is not a number with the decimal mark {decimal!r}, which this column uses."
         refuse_first(wrong, text, problem if mixed else "{} is not a number.", argument)
     return np.where(np.isnan(typed), values.to_numpy(), typed)
 
 
-def _number_pattern(decimal: str) -> str:
+def number_pattern(decimal: str) -> str:
     group = "[ '’,]" if decimal == "." else "[ '’.]"
     # Groups of two are India's: 12,34,567.
     whole = f"[0-9]+|[1-9][0-9]{{0,2}}({group}[0-9]{{3}})+|[1-9][0-9]?(,[0-9]{{2}})+,[0-9]{{3}}"

@@ -10,10 +10,10 @@ import polars as pl
 
 from peakmix.errors import InputError
 from peakmix.limits import MAX_COLUMNS, MAX_LINE_LENGTH
-from peakmix.reading.layout import N_TOP_ROWS, find_layout
+from peakmix.reading.layout import N_TOP_ROWS, find_layout, is_lone_column
 from peakmix.reading.layout.spelling import has_figures
 from peakmix.reading.options import Options
-from peakmix.reading.sources.dialect import find_dialect
+from peakmix.reading.sources.dialect import NO_SEPARATOR, Dialect
 from peakmix.reading.table import Blocks, Table, numbered
 
 BLOCK_SIZE = 1 << 22
@@ -46,7 +46,9 @@ def read_text(stream: "io.BufferedReader[Any]", source: str, options: Options) -
         raise InputError(f"{source} is empty: there are no data.")
 
     top = "\n".join(text.split("\n", 2 * N_TOP_ROWS)[: 2 * N_TOP_ROWS]).removesuffix("\n") + "\n"
-    dialect = find_dialect(top, source, options.separator)
+    lines = [line[:2000] for line in top.split("\n") if line.strip()][:100]
+    is_lone = options.separator is None and is_lone_column(lines)
+    dialect = Dialect(NO_SEPARATOR) if is_lone else Dialect.of(lines, source, options.separator)
     rows, n_lines = zip(*dialect.split(top)[:N_TOP_ROWS], strict=True)
     if max(map(len, rows)) > MAX_COLUMNS:
         raise InputError(
