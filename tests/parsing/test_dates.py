@@ -10,8 +10,14 @@ from hypothesis import strategies as st
 
 import peakmix as pm
 from peakmix.errors import InputError
-from peakmix.parsing.columns import CLOCK_DAY, to_series
-from peakmix.parsing.dates import Style, join_parts, looks_like_time, read_stamps
+from peakmix.parsing.columns import CLOCK_DAY
+from peakmix.parsing.dates import (
+    Style,
+    are_dates_in_digits,
+    join_parts,
+    looks_like_time,
+    read_stamps,
+)
 
 moments = st.datetimes(dt.datetime(1930, 1, 1), dt.datetime(2090, 1, 1)).map(
     lambda moment: moment.replace(microsecond=0)
@@ -156,10 +162,11 @@ def test_a_week_53_that_no_calendar_has():
 
 
 def test_only_a_column_of_numbers_can_look_like_dates():
-    assert looks_like_time(pl.Series([int(f"{day:%Y%m%d}") for day in DAYS]))
-    assert looks_like_time(pl.Series([f"{day:%G%V}" for day in DAYS]))
-    assert not looks_like_time(pl.Series(["20190601"]))
-    assert not looks_like_time(pl.Series(range(201_901, 202_100)))
+    assert are_dates_in_digits([f"{day:%Y%m%d}" for day in DAYS])
+    assert are_dates_in_digits([f"{day:%G%V}" for day in DAYS])
+    assert not are_dates_in_digits(["20190601"])
+    assert not looks_like_time("20190601")
+    assert not are_dates_in_digits(list(map(str, range(201_901, 202_100))))
 
 
 PIECES = [
@@ -217,8 +224,7 @@ def test_any_cells_give_a_sample_or_a_refusal(parts, keywords):
             assert data.n > 0
             assert len(data.rows().centre) == 2
             assert np.isfinite(data.cells.centre).all()
-    with contextlib.suppress(InputError):
-        assert looks_like_time(to_series(first)) in (True, False)
+    assert looks_like_time(str(first[0])) in (True, False)
 
 
 def test_a_long_column_of_different_timestamps():

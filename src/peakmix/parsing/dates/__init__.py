@@ -5,15 +5,21 @@ and the parts are put together once (ambiguity, assemble, zones).
 """
 
 from peakmix.parsing.dates.column import join_parts, read_stamps
-from peakmix.parsing.dates.hints import looks_like_time, month_numbers, part_named
+from peakmix.parsing.dates.hints import (
+    are_dates_in_digits,
+    looks_like_time,
+    month_number,
+    part_named,
+)
 from peakmix.parsing.dates.records import Stamps, Style
 
 __all__ = [
     "Stamps",
     "Style",
+    "are_dates_in_digits",
     "join_parts",
     "looks_like_time",
-    "month_numbers",
+    "month_number",
     "part_named",
     "read_stamps",
 ]

@@ -1,14 +1,10 @@
 """What a reader of tables needs to know of times: which columns and headers hold them."""
 
-from __future__ import annotations
-
 import re
-from collections.abc import Sequence
 from contextlib import suppress
-from typing import Any
+from functools import lru_cache
 
 from peakmix.errors import InputError
-from peakmix.parsing.columns import by_kind, to_series
 from peakmix.parsing.dates.clock import month_of
 from peakmix.parsing.dates.column import read_stamps
 from peakmix.parsing.dates.from_text import ShapedText
@@ -17,7 +13,6 @@ from peakmix.parsing.dates.records import Style
 from peakmix.parsing.dates.shapes import layout_of
 from peakmix.parsing.lazy import pl
 
-_HEAD = 200
 _HEADERS = {
     word: part
     for part, words in {
@@ -37,39 +32,32 @@ _HEADERS = {
 _QUALIFIERS = re.compile(
     r"^(iso|mmwr|epi|calendar|cal|local|year|yyyy)+(?=.)|(number|num|no|nr|utc|gmt)$"
 )
-# YYYYWW, YYYYMM and YYYYMMDD.
 _IN_DIGITS = r"^(19|20)\d\d((0[1-9]|[1-4]\d|5[0-3])|(0[1-9]|1[0-2])(0[1-9]|[12]\d|3[01]))(\.0)?$"
 
 
-def looks_like_time(column: pl.Series) -> bool:
-    """Whether most of a column's first cells are plainly times. One bare number never is."""
-    number, time, text, _ = by_kind(to_series(column.head(_HEAD)))
-    if time.count():
-        return column.dtype != pl.Duration and 5 * time.count() >= number.count()
-    digits = text.fill_null(number.cast(pl.String)).drop_nulls().unique()
-    if len(digits) >= 5 and 5 * digits.str.contains(_IN_DIGITS).sum() > 4 * len(digits):
-        return True
-    shaped = ShapedText.of(text, daily=True)
-    shapes = [shape for row in shaped.shape_of_row if (shape := shaped.shapes[row])]
-    language, n_cells = (
-        weekday_language(shapes),
-        len(shapes) + shaped.is_number.sum() + number.count(),
-    )
-    misses = n_cells - len(shapes)
-    for shape in shapes:
-        misses += not _names_a_time(shape, language)
-        if misses > n_cells // 5:
-            return False
-    return bool(shapes)
+@lru_cache(maxsize=4096)
+def looks_like_time(cell: str) -> bool:
+    """Whether a cell is shaped like a date, a week, a month or a clock time. No bare number is."""
+    (shape,) = ShapedText.of(pl.Series([cell]), daily=True).shapes
+    if not (layout := layout_of(shape, weekday_language([shape]))) or layout.kind[0] == "year":
+        return False
+    # "W1", "M2", "Q3" and "5h" are more often labels or durations.
+    is_label = layout.kind[1] and re.fullmatch("[A-Za-z]0+|0+ ?[hs]", shape)
+    return not is_label and (shape.count(".") >= 2 or not re.fullmatch("[0.,]*", shape))
 
 
-def month_numbers(names: Sequence[Any]) -> list[int] | None:
-    """The month (1 to 12) of each name, if all are names of different months; else None."""
+def are_dates_in_digits(cells: list[str]) -> bool:
+    """Whether most of several different numbers could be YYYYWW, YYYYMM or YYYYMMDD."""
+    dates = [bool(re.match(_IN_DIGITS, cell)) for cell in set(cells)]
+    return len(dates) >= 5 and 5 * sum(dates) > 4 * len(dates)
+
+
+def month_number(header: str) -> int | None:
+    """1 to 12 if a header is the name of a month, such as "Mar" or "3월"."""
     with suppress(InputError):
-        stamps = read_stamps([str(name) for name in names], Style())
-        months: list[int] = (month_of(stamps.at) + 1).tolist()
-        if (stamps.names, stamps.repeats) == ("month", "year") and stamps.present.all():
-            return months if len(set(months)) == len(months) else None
+        stamps = read_stamps([header], Style())
+        if (stamps.names, stamps.repeats) == ("month", "year"):
+            return int(month_of(stamps.at[0])) + 1
     return None
 
 
@@ -77,11 +65,3 @@ def part_named(header: str) -> str | None:
     """The part of a time that a header names, as "iso_week" names the week."""
     word = re.sub(r"\(.*\)|[\W_]", "", plain(header))
     return _HEADERS.get(word) or _HEADERS.get(_QUALIFIERS.sub("", word))
-
-
-def _names_a_time(shape: str, language: str | None) -> bool:
-    if (layout := layout_of(shape, language)) is None or layout.kind[0] == "year":
-        return False
-    # "W1", "M2", "Q3" and "5h" are more often labels or durations.
-    is_label = layout.kind[1] and re.fullmatch("[A-Za-z]0+|0+ ?[hs]", shape)
-    return not is_label and (shape.count(".") >= 2 or not re.fullmatch("[0.,]*", shape))

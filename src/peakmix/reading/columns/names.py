@@ -32,7 +32,6 @@ MEASURE = (
     r"|distance|duration|years|months|weeks|days|hours|minutes|seconds)( .+)?"
 )
 SPEED = r".*(speed|spd|geschwindigkeit|vitesse|velocidad|풍속|風速).*|(.+ )?(ws|vel|ff|sknt)( .+)?"
-WIND = r".*(wind|vent|풍향|風向).*|wd|wdir|drct"
 
 
 def says(header: str, pattern: str) -> bool:

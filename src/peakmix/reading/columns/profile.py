@@ -10,7 +10,7 @@ import polars as pl
 
 from peakmix.arrays import Floats
 from peakmix.parsing.compass import is_direction
-from peakmix.parsing.dates import looks_like_time, part_named
+from peakmix.parsing.dates import are_dates_in_digits, part_named
 from peakmix.reading.cells import SHEET_ERROR, as_text, rough_numbers
 from peakmix.reading.columns import names
 from peakmix.reading.layout import spelling
@@ -124,7 +124,7 @@ class Profile:
             tried = few if self._may_name_times else filter(re.compile(r"\d").search, few)
             if 2 * sum(map(spelling.is_time, tried)) > len(few):
                 return "classes" if _share(r"\d{1,3} *[-–] *\d{1,3}$", cells) >= 0.6 else "times"
-        if _share(r"(19|20)\d{4}(\d\d)?$", cells) >= 0.9 and looks_like_time(pl.Series(cells)):
+        if _share(r"(19|20)\d{4}(\d\d)?$", cells) >= 0.9 and are_dates_in_digits(cells):
             return "numbers" if self.says(place, f"{names.AMOUNT}|{names.IDENTIFIER}") else "times"
         if self.parts[place] == "date" and _share(r"[2-5]\d{4}([.,]\d+)?$", cells) >= 0.9:
             return "times"  # as spreadsheets number their days

@@ -4,7 +4,7 @@ import re
 from dataclasses import replace
 
 from peakmix.errors import InputError
-from peakmix.parsing.dates import month_numbers
+from peakmix.parsing.dates import month_number
 from peakmix.reading.columns.plan import Plan, ask
 from peakmix.reading.columns.profile import Profile
 from peakmix.reading.layout.spelling import NUMBERED_WEEK, YEAR, is_time, is_time_header
@@ -138,7 +138,7 @@ def _numbered_across(headers: dict[int, str]) -> tuple[str, dict[int, int]]:
     if len(weeks) >= 12:
         return "week", weeks
     words = {h for h in headers.values() if re.fullmatch(r"\d?\d?\D+\d?\d?", h) and is_time(h)}
-    by_name = {word: months[0] for word in words if (months := month_numbers([word]))}
+    by_name = {word: month for word in words if (month := month_number(word))}
     months_at = {place: by_name[header] for place, header in headers.items() if header in by_name}
     return "month", months_at if len(by_name) >= _LEAST_ACROSS else {}
 

@@ -4,10 +4,9 @@ import re
 import unicodedata
 from functools import lru_cache
 
-import polars as pl
-
 from peakmix.parsing.compass import is_direction
 from peakmix.parsing.dates import looks_like_time
+from peakmix.parsing.dates.names import plain
 from peakmix.parsing.numbers import MISSING_WORDS
 from peakmix.reading.cells import SHEET_ERROR
 
@@ -48,10 +47,8 @@ YEAR = r"^(18|19|20|21)\d\d(\.0)?\*?$"
 
 def name_key(name: str) -> str:
     """A header without its letter case, accents, or choice of space, hyphen and underscore."""
-    letters = unicodedata.normalize("NFKD", name.casefold())
-    plain = "".join(letter for letter in letters if not unicodedata.combining(letter))
-    words = re.sub(r"^#(?=.)|[\s_.\-\ufeff]+", " ", plain)
-    return unicodedata.normalize("NFC", words.strip())
+    words = re.sub(r"^#(?=.)|[\s_.\-\ufeff]+", " ", plain(unicodedata.normalize("NFKC", name)))
+    return words.strip()
 
 
 def is_blank(cell: str | None) -> bool:
@@ -84,16 +81,11 @@ def is_value(cell: str) -> bool:
 
 
 def is_time(cell: str) -> bool:
-    """Whether a cell is shaped like a date, a week, a month or a clock time. No bare number is."""
-    return len(cell) <= 60 and not cell.isdecimal() and _is_time(re.sub("[0-9]", "1", cell))
+    """As `looks_like_time`, whose answer is remembered for all cells of one shape."""
+    return len(cell) <= 60 and not cell.isdecimal() and looks_like_time(re.sub("[0-9]", "1", cell))
 
 
 def is_time_header(header: str) -> bool:
     """Whether a header names a time. "5-9" is more likely an age, and "1.5" a dose."""
     is_digits = bool(re.fullmatch(r"(19|20)\d\d(\d\d){1,2}", header))
     return is_digits or (is_time(header) and not re.fullmatch(r"\d{1,3}[.,–-]\d+|\d+\.\d+", header))
-
-
-@lru_cache(maxsize=4096)
-def _is_time(shape: str) -> bool:
-    return looks_like_time(pl.Series([shape]))
