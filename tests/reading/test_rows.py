@@ -90,6 +90,18 @@ def test_parts_with_no_total_add_up(groups):
     assert pm.read(by_group(groups)).n == sum(map(sum, groups.values()))
 
 
+def test_a_total_far_down_a_streamed_file_is_refused(monkeypatch):
+    in_small_blocks(monkeypatch)
+    with pytest.raises(pm.InputError, match="group!=Total"):
+        pm.read(by_group({"Tokyo": A, "Total": A + B, "Toyama": B}))
+
+
+def test_a_ditto_mark_far_down_a_streamed_file_is_no_group(monkeypatch):
+    in_small_blocks(monkeypatch)
+    name = saved(table("site,eggs", ["wood"] * 300 + ['"'] * 300, EGGS * 10))
+    assert list(pm.read_groups(name, "site", counts=True)) == [("wood",)]
+
+
 def test_a_total_among_the_rows_of_a_wide_table():
     months = ([2 * n + 1, n, n + 1] for n in WEEKLY[:12])
     name = saved(table("region," + ",".join(map(str, range(1, 13))), ["X", "a", "b"], *months))

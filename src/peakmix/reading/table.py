@@ -39,12 +39,6 @@ class Table:
     # By place, the rows whose cell was copied from the top of a merged range.
     merged: Mapping[int, list[int]] = field(default_factory=dict)
 
-    def blocks(self, needed: list[int]) -> Blocks:
-        """All the rows, with at least the columns at the places `needed`."""
-        yield self.head, self.rest is None
-        if self.rest is not None:
-            yield from self.rest(needed)
-
     def name(self, place: int) -> str:
         """A column's header, or its number from 1 if it has none."""
         return self.headers[place] or str(place + 1)

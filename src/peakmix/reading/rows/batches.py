@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import replace
+from itertools import chain
 
 import polars as pl
 
@@ -10,11 +11,12 @@ from peakmix.reading.cells import narrowed, stacked
 from peakmix.reading.columns import Profile, make_plan
 from peakmix.reading.options import Options
 from peakmix.reading.rows.account import FILTERED, Account
+from peakmix.reading.rows.calms import refuse_calms
 from peakmix.reading.rows.convert import Converter, naming_cells
-from peakmix.reading.rows.doubts import TotalsWatch, refuse_calms
 from peakmix.reading.rows.repeats import Repeats
 from peakmix.reading.rows.select import Selection
 from peakmix.reading.rows.tidy import Tidier
+from peakmix.reading.rows.totals import TotalsWatch
 from peakmix.reading.table import ROW, Table
 
 # Rows are tallied in batches of several blocks, so that each of many groups has some to tally.
@@ -42,25 +44,27 @@ class Rows:
         self.converter, self.account = Converter(table, options), Account(is_wide=bool(plan.wide))
         coarse = [plan.parts[part] for part in ("year", "date") if part in plan.parts]
         self.repeats = Repeats(table, {*selection.labels, *coarse[: len(self.plan.parts) - 1]})
+        self.tidier = Tidier(self.table, plan, 0 in selection.picking(), self.account)
+        self.used = {*plan.places, *plan.covariates.values(), *selection.conditions, *selection.by}
+        self.head = self._tidied(table.head, table.rest is None)
+        first = selection.kept(selection.marked(self.head))
+        self.totals = TotalsWatch(self.profile, plan, selection, first)
 
     def batches(self, size: Callable[[], int] = int) -> Iterator[pl.DataFrame]:
         """The rows of data, marked by the selection, at least `size()` at a time."""
-        plan, selection, held = self.written, self.selection, []
-        tidier = Tidier(self.table, plan, 0 in selection.picking(), self.account)
-        used = {*plan.places, *plan.covariates.values(), *selection.conditions, *selection.by}
-        needed = sorted({0, *used})
-        for number, (block, is_last) in enumerate(self.table.blocks(needed)):
-            block = tidier.tidy(block, is_last)
-            filled = {str(place): self.repeats.filled(block[str(place)]) for place in used}
-            block = pl.DataFrame(block.to_dict() | filled)
-            if number == 0:
-                first = selection.kept(selection.marked(block))
-                self.totals = TotalsWatch(self.profile, plan, selection, first)
-                needed[:] = sorted({*needed, *self.totals.totals})  # before `blocks` reads on
+        plan, rest, held = self.written, self.table.rest, []
+        needed = sorted({0, *self.used, *self.totals.sums})
+        later = ((self._tidied(block, end), end) for block, end in (rest(needed) if rest else ()))
+        for block, is_last in chain([(self.head, rest is None)], later):
             held.append(block[[*map(str, needed), ROW]])
             if is_last or sum(map(len, held)) * max(len(plan.wide), 1) >= max(size(), BATCH_ROWS):
                 batch, held = pl.DataFrame([narrowed(cells) for cells in pl.concat(held)]), []
                 yield self._selected(batch)
+
+    def _tidied(self, block: pl.DataFrame, is_last: bool) -> pl.DataFrame:
+        block = self.tidier.tidy(block, is_last)
+        filled = {str(place): self.repeats.filled(block[str(place)]) for place in self.used}
+        return pl.DataFrame(block.to_dict() | filled)
 
     def _selected(self, batch: pl.DataFrame) -> pl.DataFrame:
         def numbers(column: pl.Series) -> pl.Series:
