@@ -95,7 +95,9 @@ def test_labels_stay_text_in_the_terminal_and_in_a_spreadsheet():
 
 
 def test_missing_values_are_counted():
-    assert "Skipped 2 rows" in run("fit", "-", "--model", "poisson", stdin="x\n1\nNA\n\n4\n").stdout
+    said = run("fit", "-", "--model", "poisson", stdin="x\n1\nNA\n\n4\n").stdout
+    assert "Left out: 2 with a missing value" in said
+    assert said.count("missing value") == 1
 
 
 def test_simulated_values_can_be_fitted_and_a_saved_fit_simulated():

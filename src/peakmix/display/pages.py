@@ -184,6 +184,7 @@ def reading_section(samples: Sequence[Sample], every: bool = False) -> Section:
         if every or len(notes) < 2
         else common_notes(notes)
     )
-    if skipped := sum(each.skipped for each in samples):
+    # The notes of a sample that was read from a table account for its rows already.
+    if skipped := sum(each.skipped for each in samples if not each.source):
         points.append(f"Skipped {skipped:,} row{'s' * (skipped > 1)} with a missing value.")
     return Section("Read and assumed", points=points)
