@@ -87,6 +87,7 @@ def test_compass_points():
         (CLEAN.replace("2008-03,6", "2008-03,-6"), {}, "row 4.*negative"),
         (CLEAN.replace("2008-03,6", "2008-03,-"), {}, "--zero-text=-.*--missing-text=-"),
         ("x\n1\n2.5\n", {"counts": True}, "row 3.*2.5"),
+        ("x\n1.5\n(0.5)\n2\n", {"unit": "radians"}, "row 3.*brackets.*minus sign"),
         ("x\n1\n2\n", {}, "--counts.*--unit"),
         ("x\n20\n45\n310\n", {"unit": "radians"}, "look like degrees"),
         ("x\n", {"counts": True}, "no data"),

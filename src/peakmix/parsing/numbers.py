@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from typing import Any
 
 import numpy as np
@@ -118,16 +119,22 @@ def parse_numbers(
     digits = text.str.replace_all("[ '’,]" if decimal == "." else "[ '’.]", "")
     values = digits.str.replace(",", ".", literal=True).cast(pl.Float64, strict=False)
     readable = text.str.contains(number_pattern(decimal)) & values.is_finite().fill_null(False)
-    wrong = (text.is_not_null() & ~readable).to_numpy()
-    if wrong.any():
-        other = text.str.contains(number_pattern("," if decimal == "." else "."))
-        mixed = other[int(wrong.argmax())] and values[int(wrong.argmax())] not in (np.inf, -np.inf)
-        problem = f"{{}} is not a number with the decimal mark {decimal!r}, which this column uses."
-        refuse_first(wrong, text, problem if mixed else "{} is not a number.", argument)
+    if (wrong := (text.is_not_null() & ~readable).to_numpy()).any():
+        refuse_first(wrong, text, _why_not_a_number(text[int(wrong.argmax())], decimal), argument)
     return np.where(np.isnan(typed), values.to_numpy(), typed)
 
 
+def _why_not_a_number(cell: str, decimal: str) -> str:
+    if re.fullmatch(r"\([0-9][0-9.,' ]*\)", cell):
+        return "{} is in brackets. If it is negative, write a minus sign; if not, take them off."
+    marks = [mark for mark in ".," if re.match(number_pattern(mark), cell)]
+    if marks and decimal not in marks:
+        return f"{{}} is not a number with the decimal mark {decimal!r}, which this column uses."
+    return "{} is not a number."
+
+
 def number_pattern(decimal: str) -> str:
+    """What matches a number that has this decimal mark, in `re` and in Polars."""
     group = "[ '’,]" if decimal == "." else "[ '’.]"
     # Groups of two are India's: 12,34,567.
     whole = f"[0-9]+|[1-9][0-9]{{0,2}}({group}[0-9]{{3}})+|[1-9][0-9]?(,[0-9]{{2}})+,[0-9]{{3}}"
