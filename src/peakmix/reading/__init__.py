@@ -5,7 +5,7 @@ columns hold the data. `rows` streams its rows, and `scan` tallies them into sam
 """
 
 from concurrent.futures import Executor
-from typing import Any
+from typing import Any, cast
 
 from peakmix.data.sample import Groups, Sample
 from peakmix.errors import InputError
@@ -41,10 +41,7 @@ def read(source: Any, *, executor: Executor | None = None, **options: Any) -> Sa
     """
     if options.pop("by", None):
         raise InputError("read gives one sample. For a sample of each group, use read_groups.")
-    (sample,) = _read(source, executor, options).values()
-    if isinstance(sample, InputError):
-        raise sample
-    return sample
+    return cast(Sample, _read(source, executor, options)[()])
 
 
 def read_groups(

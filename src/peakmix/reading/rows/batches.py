@@ -7,6 +7,7 @@ from itertools import chain
 import polars as pl
 
 from peakmix.errors import InputError
+from peakmix.parsing.numbers import to_weights
 from peakmix.reading.cells import narrowed, stacked
 from peakmix.reading.columns import Profile, make_plan
 from peakmix.reading.options import Options
@@ -83,7 +84,8 @@ class Rows:
         wide, width, height = self.written.wide, len(self.table.headers), max(rows.height, 1)
         cells = stacked([rows[str(place)] for place in wide]).alias(str(width + 1))
         with naming_cells(self.table, rows, *wide):
-            cases = pl.Series(cells.name, self.converter.amounts(cells, "weights")).fill_nan(None)
+            numbers = to_weights(self.converter.numbers(cells, "weights"), len(cells))
+        cases = pl.Series(cells.name, numbers, nan_to_null=True)
         order = pl.int_range(len(cells), eager=True)
         headers = pl.Series(str(width), list(wide.values())).gather(order // height)
         long = rows.drop(map(str, wide))[order % height].hstack([headers, cases])

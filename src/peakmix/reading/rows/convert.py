@@ -9,11 +9,17 @@ import polars as pl
 
 from peakmix.arrays import Floats
 from peakmix.errors import CellError
-from peakmix.parsing import numbers
 from peakmix.parsing.classes import parse_counts
 from peakmix.parsing.columns import by_kind, distinct, is_mixed
 from peakmix.parsing.compass import AngleColumn, parse_angles
-from peakmix.parsing.numbers import MISSING_WORDS, blank_missing, decimal_mark
+from peakmix.parsing.numbers import (
+    MISSING_WORDS,
+    blank_missing,
+    decimal_mark,
+    numbers_and_text,
+    parse_numbers,
+    to_weights,
+)
 from peakmix.reading.cells import as_labels, as_text, rough_numbers, text_cells
 from peakmix.reading.layout.spelling import DASHES, NUMBER
 from peakmix.reading.options import Options
@@ -48,12 +54,16 @@ class Converter:
 
     def numbers(self, column: pl.Series, argument: str) -> Floats:
         def parse(odd: pl.Series, mark: str | None, assumed: str | None) -> tuple[Floats]:
-            return (numbers.parse_numbers(odd, argument, mark, assumed),)
+            return (parse_numbers(odd, argument, mark, assumed),)
 
         return self._convert(column, argument, parse)[0]
 
-    def amounts(self, column: pl.Series, argument: str) -> Floats | None:
-        return numbers.to_weights(self.numbers(column, argument), len(column), argument)
+    def amounts(self, rows: pl.DataFrame, place: int | None, argument: str) -> Floats | None:
+        """A column of weights or exposures, if there is one."""
+        if place is None:
+            return None
+        with naming_cells(self.table, rows, place):
+            return to_weights(self.numbers(rows[str(place)], argument), rows.height, argument)
 
     def counts(self, column: pl.Series) -> tuple[Floats, Floats]:
         """The first and last count of each class: the same array twice if there are no classes."""
@@ -114,7 +124,7 @@ class Converter:
             return (column.cast(pl.Float64).to_numpy(),)
         if column.dtype == pl.String:
             return self._from_text(column, argument, parse)
-        typed, text = numbers.numbers_and_text(column, argument)
+        typed, text = numbers_and_text(column, argument)
         columns = self._from_text(text.alias(column.name), argument, parse)
         return tuple(np.where(np.isnan(typed), values, typed) for values in columns)
 

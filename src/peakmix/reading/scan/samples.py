@@ -1,23 +1,20 @@
 """From sources to a sample for each group."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from concurrent.futures import Executor
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Any
 
-import polars as pl
-
-from peakmix.data.counts import CountTable
 from peakmix.data.sample import Groups, Sample
 from peakmix.data.tally import MAX_KEPT_ROWS
+from peakmix.data.times import Keywords
 from peakmix.errors import InputError
 from peakmix.reading.options import Options
 from peakmix.reading.rows import Key, Rows, natural_order
 from peakmix.reading.scan.scan import Scan, check_groups
-from peakmix.reading.scan.tallies import Tally, amounts, tally_groups
-from peakmix.reading.scan.time_groups import time_samples
+from peakmix.reading.scan.tallies import tally_groups
 from peakmix.reading.scan.time_rows import time_column
 from peakmix.reading.scan.words import file_notes, source_line
 from peakmix.reading.sources import list_sources, open_table, with_doubt
@@ -34,12 +31,7 @@ def read_samples(source: Any, options: Options, executor: Executor | None) -> Gr
     for other in scans:
         whole.absorb(other)
     with with_doubt(whole.doubt):
-        if whole.nothing_kept and not whole.keys:
-            raise whole.nothing_kept
-        found: dict[Key, Any] = {key: _sample(t, options) for key, t in whole.tallies.items()}
-        if whole.time_rows is not None:
-            found = time_samples(whole.time_rows, options, whole.doubled)
-    found.update(whole.doubled)
+        found = _by_group(whole, options)
     made = [sample for sample in found.values() if isinstance(sample, Sample)]
     line, notes = source_line(whole, options, made), file_notes(whole, options, made)
     samples, at = {}, whole.season_at
@@ -61,22 +53,29 @@ def samples_by_block(source: Any, options: Options, whole: Any) -> Iterator[Samp
             kept = map(rows.selection.kept, rows.batches())
             for block in (part for batch in kept for part in batch.iter_slices(MAX_KEPT_ROWS // 4)):
                 if rows.plan.kind == "times":
-                    yield whole.like(_times_with_cases(block, rows))
+                    yield whole.like(time_column(block, rows.plan, rows.converter))
                 else:
                     yield replace(whole, table=tally_groups(block, rows, [], keep_rows=True)[()])
 
 
-def _times_with_cases(batch: pl.DataFrame, rows: Rows) -> pl.Series:
-    plan = rows.plan
-    for place in (plan.weights, plan.exposure):
-        if (values := amounts(batch, place, rows.converter, "weights")) is not None:
-            is_known = pl.Series(values).is_not_nan()
-            batch = batch.with_columns(pl.when(is_known).then(pl.col(map(str, plan.placing))))
-    return time_column(batch, plan, rows.converter)
-
-
-def _sample(tally: Tally, options: Options) -> Sample | InputError:
-    try:
-        return tally.sample(options.window if isinstance(tally, CountTable) else options.resolution)
-    except InputError as refusal:
-        return refusal
+def _by_group(whole: Scan, options: Options) -> dict[Key, Any]:
+    """Each group's sample, or the reason why it has none. With no groups, that is raised."""
+    if whole.nothing_kept and not whole.keys:
+        raise whole.nothing_kept
+    if () in whole.doubled:
+        raise whole.doubled[()]
+    setting = options.window if whole.kind == "counts" else options.resolution
+    makers: dict[Key, Callable[[], Sample]] = {
+        key: partial(tally.sample, setting) for key, tally in whole.tallies.items()
+    }
+    if whole.time_rows is not None:
+        makers = whole.time_rows.groups(Keywords.of(vars(options)))
+    found: dict[Key, Sample | InputError] = {}
+    for key, make in makers.items():
+        try:
+            found[key] = whole.doubled.get(key) or make()
+        except InputError as refusal:
+            if not key:
+                raise
+            found[key] = refusal
+    return found

@@ -28,7 +28,7 @@ class Scan:
         with open_table(source, options) as table:
             rows = Rows(table, options)
             self.sources, self.doubt, self.account = [table.source], table.doubt, rows.account
-            self.columns = rows.written.describe(table)
+            self.kind, self.columns = rows.plan.kind, rows.written.describe(table)
             keep_rows = (alone and table.rest is None) or bool(rows.plan.covariates)
             for batch in rows.batches(self._batch_rows):
                 self._add_batch(rows, batch, keep_rows)

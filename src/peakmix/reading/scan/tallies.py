@@ -12,7 +12,7 @@ from peakmix.data.angles import AngleTable, Scale
 from peakmix.data.counts import CountTable
 from peakmix.errors import CellError
 from peakmix.parsing.compass import AngleColumn
-from peakmix.reading.rows import Converter, Key, Rows, naming_cells
+from peakmix.reading.rows import Key, Rows, naming_cells
 
 Tally = CountTable | AngleTable
 
@@ -25,7 +25,7 @@ def tally_groups(
 ) -> dict[Key, Tally]:
     """Convert each column once, then tally each group's part of it."""
     plan = rows.plan
-    weights = amounts(batch, plan.weights, rows.converter, "weights")
+    weights = rows.converter.amounts(batch, plan.weights, "weights")
     tally = (_count_tallier if plan.kind == "counts" else _angle_tallier)(batch, rows, weights)
     others, tallies = covariates(batch, rows), {}
     for key, chosen in groups_of(batch, key_names):
@@ -52,16 +52,6 @@ def groups_of(rows: pl.DataFrame, key_names: list[str]) -> Iterator[tuple[Key, _
         yield key, places[end - size : end]
 
 
-def amounts(
-    rows: pl.DataFrame, place: int | None, converter: Converter, argument: str
-) -> Floats | None:
-    """A column of weights or exposures, if there is one."""
-    if place is None:
-        return None
-    with naming_cells(converter.table, rows, place):
-        return converter.amounts(rows[str(place)], argument)
-
-
 def covariates(batch: pl.DataFrame, rows: Rows) -> dict[str, pl.Series]:
     """Each covariate, as numbers or as labels. It is null in the rows that are not kept."""
     columns = {}
@@ -82,7 +72,7 @@ def _count_tallier(batch: pl.DataFrame, rows: Rows, weights: Floats | None) -> _
     (place,) = rows.plan.placing
     with naming_cells(rows.table, batch, place):
         first, last = rows.converter.counts(batch[str(place)])
-    exposure = amounts(batch, rows.plan.exposure, rows.converter, "exposure")
+    exposure = rows.converter.amounts(batch, rows.plan.exposure, "exposure")
     if exposure is not None:
         rows.account.unexposed += int(np.count_nonzero(exposure == 0))
 

@@ -1,16 +1,21 @@
 """Rows of times, tallied as they were written. Only the whole column can say what they mean."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Self
 
 import polars as pl
 
+from peakmix.data.sample import Sample
+from peakmix.data.times import Keywords, TimeTable
+from peakmix.errors import CellError
 from peakmix.parsing.columns import by_kind, is_mixed, to_series
 from peakmix.parsing.dates import join_parts
 from peakmix.reading.columns import Plan
-from peakmix.reading.rows import Converter, Selection
-from peakmix.reading.scan.tallies import amounts
-from peakmix.reading.table import ROW
+from peakmix.reading.rows import Converter, Key, Selection
+from peakmix.reading.scan.tallies import groups_of
+from peakmix.reading.table import ROW, cell_error
 
 CASES, EXPOSURE, COVARIATE = "weights", "exposure", "covariate "
 REPEATS, KEPT, SOURCE, _WHOLE = "repeats", "kept", "source", "value"
@@ -20,7 +25,11 @@ _MOST_EXACT = 1 << 17
 
 
 def time_column(rows: pl.DataFrame, plan: Plan, converter: Converter) -> pl.Series:
-    """Each row's time, as `times` takes it."""
+    """Each row's time, as `times` takes it. It is missing if the row's cases or exposure are."""
+    for place in (plan.weights, plan.exposure):
+        if (values := converter.amounts(rows, place, "weights")) is not None:
+            is_known = pl.Series(values).is_not_nan()
+            rows = rows.with_columns(pl.when(is_known).then(pl.col(map(str, plan.placing))))
     return _joined(_time_cells(rows, plan, converter))
 
 
@@ -44,16 +53,16 @@ class TimeRows:
         converter: Converter,
         keep_rows: bool,
         coarse: bool,
-        covariates: dict[str, pl.Series] | None = None,
+        covariates: dict[str, pl.Series],
     ) -> Self:
         """Events that `where` rules out are kept, as they show when somebody was watching."""
-        others = [cells.alias(COVARIATE + name) for name, cells in (covariates or {}).items()]
+        others = [cells.alias(COVARIATE + name) for name, cells in covariates.items()]
         rows = rows.with_columns(*others, selection.keeps().alias(KEPT))
         rows = rows.filter(selection.keeps(plan.placing if plan.weights is None else None))
         time, table = _time_cells(rows, plan, converter), converter.table
         frame = rows.select(*time, ROW, KEPT, *selection.key_names, *(c.name for c in others))
         for name, place in ((CASES, plan.weights), (EXPOSURE, plan.exposure)):
-            if (values := amounts(rows, place, converter, name)) is not None:
+            if (values := converter.amounts(rows, place, name)) is not None:
                 frame = frame.with_columns(pl.Series(name, values, nan_to_null=True))
         shown, by_year = table.shown(plan.placing), converter.options.cycle == "year"
         found = cls(frame, time.columns, selection.key_names, shown, by_year, False)
@@ -62,9 +71,25 @@ class TimeRows:
         found = replace(found, frame=frame) if keep_rows else found._tallied()
         return replace(found, frame=found.frame.with_columns(pl.lit(table.source).alias(SOURCE)))
 
-    @property
-    def time(self) -> pl.Series:
-        return _joined(self.frame.select(self.parts))
+    def groups(self, keywords: Keywords) -> dict[Key, Callable[[], Sample]]:
+        """What makes each group's sample. All share the column's spelling, step and window."""
+        # In the order of the file, so that a refusal names the first cell at fault.
+        frame = self.frame.sort(SOURCE, ROW, maintain_order=True)
+        cases, exposure = (frame.get_column(name, default=None) for name in (CASES, EXPOSURE))
+        others = {c.name.removeprefix(COVARIATE): c for c in frame if c.name.startswith(COVARIATE)}
+        try:
+            time, repeats = _joined(frame.select(self.parts)), frame[REPEATS].to_numpy()
+            table = TimeTable.of(time, cases, exposure, others, keywords, repeats)
+        except CellError as error:
+            source, row = frame[SOURCE][error.index], frame[ROW][error.index]
+            column = self.columns if error.argument == "values" else f"of {error.argument}"
+            raise cell_error(source, row, column, error.problem) from None
+        if not frame[KEPT].all():
+            table, frame = table.where(frame[KEPT].to_numpy()), frame.filter(KEPT)
+        return {
+            key: partial(table.sample, chosen if key else None)
+            for key, chosen in groups_of(frame, self.key_names)
+        }
 
     def __add__(self, other: Self) -> Self:
         both = [r._coarsened() if self.coarse ^ other.coarse else r for r in (self, other)]
