@@ -1,6 +1,7 @@
 """How a text separates and quotes its cells."""
 
 import re
+import statistics
 from dataclasses import dataclass
 from typing import Self
 
@@ -21,22 +22,25 @@ class Dialect:
     separator: str
     quote: str = '"'
     escape: str = ""
+    n_separators: int = 0  # in most rows that have no quotation mark
 
     @classmethod
     def of(cls, lines: list[str], source: str, separator: str | None) -> Self:
         """The dialect of some lines, with the `separator` if the user gave one."""
         from clevercsv import Sniffer  # which is slow to load
+        from clevercsv.dialect import SimpleDialect
 
         found = Sniffer().detect("\n".join(lines), [separator] if separator else list(SEPARATORS))
-        if found is not None:
-            separator = separator or found.delimiter or NO_SEPARATOR
-            return cls(separator, found.quotechar or '"', found.escapechar or "")
-        if separator is None:
+        if found is None and separator is None:
             raise InputError(
                 f"It is not clear what separates the cells of {source}. "
                 f"Give --separator, with one of {', '.join(SEPARATORS.values())}."
             )
-        return cls(separator)
+        found = found or SimpleDialect("", "", "")
+        separator, quote = separator or found.delimiter or NO_SEPARATOR, found.quotechar or '"'
+        bare = [line for line in lines if separator in line and quote not in line]
+        counts = [line.count(separator) for line in bare]
+        return cls(separator, quote, found.escapechar or "", statistics.mode(counts or [-1]))
 
     def split(self, text: str) -> list[tuple[list[str], int]]:
         """Each row's cells, and the number of lines that it takes, which `parse` cannot tell."""
@@ -71,4 +75,4 @@ class Dialect:
         if self.separator == " ":
             single = pl.Series([text]).str.replace_all(r"[^\S\n]{2,}|[^\S\n ]", " ")
             text = single.str.replace_all(r"(?m)^ | $", "").item()
-        return with_strays_hidden(text, self.separator, self.quote)
+        return with_strays_hidden(text, self.separator, self.quote, self.n_separators)

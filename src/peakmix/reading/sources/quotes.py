@@ -1,15 +1,14 @@
 """Quotation marks that quote nothing. Inches and ditto marks would swallow rows up to the next."""
 
 import re
-import statistics
 
 import polars as pl
 
 STRAY = "\x1e"  # stands for such a mark while the text is split
 
 
-def with_strays_hidden(text: str, separator: str, quote: str) -> str:
-    """The text with only those quotation marks that enclose a whole cell."""
+def with_strays_hidden(text: str, separator: str, quote: str, usual: int) -> str:
+    """The text with only the marks that enclose a whole cell. A row has `usual` separators."""
     if quote not in text:
         return text
     q, s = quote, f"\\x{ord(separator):02x}"
@@ -19,9 +18,6 @@ def with_strays_hidden(text: str, separator: str, quote: str) -> str:
     plain = f"(?:{cell}(?:{s}{cell})*\n)"
     if pl.Series([text]).str.contains(f"^{plain}*$").item():
         return text
-    lines = [line for line in text.split("\n", 400)[:-1] if line.strip() and q not in line]
-    counts = [line.count(separator) for line in lines if separator in line]
-    usual = statistics.mode(counts or [-1]) if separator in text else 0  # separators in a row
 
     def requoted(found: re.Match[str]) -> str:
         if (inside := found["inside"]) is None:
