@@ -13,7 +13,7 @@ from hypothesis import strategies as st
 from pytest import approx
 
 import peakmix as pm
-from peakmix.reading.scan import time_rows
+from peakmix.reading.scan import time_tally
 from peakmix.reading.sources import text
 from tests.reading.helpers import same, saved
 from tests.tables import EXAMPLES, FEVER, FEVER_CASES, WORKED
@@ -159,7 +159,7 @@ def test_very_many_timestamps_lose_only_their_seconds(monkeypatch):
     )
     for name, part in (("a.csv", stamps[:4900]), ("b.csv", stamps[4900:])):
         saved("time\n" + "\n".join(part.astype(str)), name)
-    monkeypatch.setattr(time_rows, "_MOST_EXACT", 1000)
+    monkeypatch.setattr(time_tally, "_MOST_EXACT", 1000)
     data = pm.read(["a.csv", "b.csv"], cycle="day")
     same(data, pm.times(stamps.astype("M8[m]"), cycle="day"))
     assert "rounded down" in " ".join(data.notes)

@@ -1,7 +1,7 @@
 """Samples from files and data frames.
 
-`sources` opens each as a `Table`, whose header `layout` finds. `columns` makes a `Plan` of which
-columns hold the data. `rows` streams its rows, and `scan` tallies them into samples.
+`sources` opens each as a `Table`, whose header `layout` finds. `columns` chooses those that hold
+the data. `rows` streams its rows, and `scan` tallies them into samples.
 """
 
 from concurrent.futures import Executor

@@ -7,7 +7,7 @@ import numpy as np
 from peakmix.parsing.dates import clock
 from peakmix.parsing.dates.ambiguity import settled, unswapped
 from peakmix.parsing.dates.clock import DAY, FIRST_MONDAY, HOUR, MINUTE, SECOND, WEEK, YEAR_0
-from peakmix.parsing.dates.records import Kind, Parts, Stamps, Style, refuse
+from peakmix.parsing.dates.records import Parts, Precision, Stamps, Style, refuse
 from peakmix.parsing.dates.zones import on_one_clock
 
 
@@ -31,7 +31,7 @@ def assemble(parts: Parts, style: Style) -> Stamps:
     return Stamps(at, parts.present, untimed, unreal, names, repeats, style, notes, parts.rounding)
 
 
-def _precision(at: Any, parts: Parts) -> tuple[Kind, Any]:
+def _precision(at: Any, parts: Parts) -> tuple[Precision, Any]:
     """The kind of the times, with any clock taken into account, and the rows that have no clock."""
     untimed = parts.present & (parts["hour"] < 0) & (parts["clock"] < 0) & (parts["date"] < 0)
     timed, repeats = parts.numbers.keys() & {"hour", "minute", "clock", "date"}, parts.kind[1]

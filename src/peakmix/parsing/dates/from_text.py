@@ -13,7 +13,7 @@ import numpy as np
 from peakmix.arrays import Bools, Ints
 from peakmix.parsing.dates.names import weekday_language
 from peakmix.parsing.dates.records import Parts, refuse
-from peakmix.parsing.dates.shapes import Layout, layout_of
+from peakmix.parsing.dates.shapes import Form, form_of
 from peakmix.parsing.lazy import pl
 from peakmix.parsing.numbers import MISSING_WORDS
 
@@ -62,31 +62,31 @@ class ShapedText:
 
     def parts(self) -> list[Parts]:
         """The parts of each kind of time that the column holds."""
-        language, kinds = weekday_language(self.shapes), dict[object, dict[int, Layout]]()
+        language, kinds = weekday_language(self.shapes), dict[object, dict[int, Form]]()
         for number, shape in enumerate(self.shapes):
-            if shape and (layout := layout_of(shape, language)):
-                kinds.setdefault((layout.kind, "beside" in layout.digits), {})[number] = layout
+            if shape and (form := form_of(shape, language)):
+                kinds.setdefault((form.kind, "beside" in form.digits), {})[number] = form
             elif shape:
                 refuse(self.shape_of_row == number, _UNREADABLE)
-        return [self._read(layouts) for layouts in kinds.values()]
+        return [self._read(forms) for forms in kinds.values()]
 
-    def _read(self, layouts: dict[int, Layout]) -> Parts:
+    def _read(self, forms: dict[int, Form]) -> Parts:
         digits, n_rows = np.frombuffer(self.digits, np.uint8) - ord("0"), len(self.shape_of_row)
         n_digits = self.n_digits[self.shape_of_row]
         starts = n_digits.cumsum() - n_digits
         order = self.shape_of_row.argsort(kind="stable")
         rows_of = np.split(order, np.bincount(self.shape_of_row).cumsum())
-        names = {part for layout in layouts.values() for part in (*layout.digits, *layout.given)}
+        names = {part for form in forms.values() for part in (*form.digits, *form.given)}
         numbers = {part: np.full(n_rows, -1, np.int32) for part in names}
         present = np.zeros(n_rows, dtype=bool)
-        for shape, layout in layouts.items():
+        for shape, form in forms.items():
             rows = rows_of[shape]
             present[rows], row_starts = True, starts[rows]
-            for part, value in layout.given.items():
+            for part, value in form.given.items():
                 numbers[part][rows] = value
-            for part, (first, length) in layout.digits.items():
+            for part, (first, length) in form.digits.items():
                 number = digits[first:][row_starts].astype(np.int32)
                 for place in range(first + 1, first + length):
                     number = number * 10 + digits[place:][row_starts]
                 numbers[part][rows] = number
-        return Parts(numbers, present, layout.kind)
+        return Parts(numbers, present, form.kind)

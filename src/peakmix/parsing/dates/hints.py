@@ -10,7 +10,7 @@ from peakmix.parsing.dates.column import read_stamps
 from peakmix.parsing.dates.from_text import ShapedText
 from peakmix.parsing.dates.names import plain, weekday_language
 from peakmix.parsing.dates.records import Style
-from peakmix.parsing.dates.shapes import layout_of
+from peakmix.parsing.dates.shapes import form_of
 from peakmix.parsing.lazy import pl
 
 _HEADERS = {
@@ -39,10 +39,10 @@ _IN_DIGITS = r"^(19|20)\d\d((0[1-9]|[1-4]\d|5[0-3])|(0[1-9]|1[0-2])(0[1-9]|[12]\
 def looks_like_time(cell: str) -> bool:
     """Whether a cell is shaped like a date, a week, a month or a clock time. No bare number is."""
     (shape,) = ShapedText.of(pl.Series([cell]), daily=True).shapes
-    if not (layout := layout_of(shape, weekday_language([shape]))) or layout.kind[0] == "year":
+    if not (form := form_of(shape, weekday_language([shape]))) or form.kind[0] == "year":
         return False
     # "W1", "M2", "Q3" and "5h" are more often labels or durations.
-    is_label = layout.kind[1] and re.fullmatch("[A-Za-z]0+|0+ ?[hs]", shape)
+    is_label = form.kind[1] and re.fullmatch("[A-Za-z]0+|0+ ?[hs]", shape)
     return not is_label and (shape.count(".") >= 2 or not re.fullmatch("[0.,]*", shape))
 
 

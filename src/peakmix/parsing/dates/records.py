@@ -30,10 +30,10 @@ _MEANINGS: dict[tuple[str, Cycle | None], str] = {
 _KINDS = {frozenset(s.split()): kind for kind, sets in _MEANINGS.items() for s in sets.split(",")}
 DATE_PARTS = frozenset().union(*_KINDS) | {"century"}
 
-Kind = tuple[str, Cycle | None]
+Precision = tuple[str, Cycle | None]
 
 
-def kind_of(parts: Collection[str]) -> Kind | None:
+def kind_of(parts: Collection[str]) -> Precision | None:
     """The span that a date of these parts names, and its cycle if it has no year; or None."""
     kind = _KINDS.get(DATE_PARTS.intersection(parts) - {"century"})
     has_clock = "hour" in parts or "clock" in parts
@@ -66,7 +66,7 @@ class Parts:
 
     numbers: dict[str, Any]
     present: Bools
-    kind: Kind
+    kind: Precision
     notes: tuple[str, ...] = ()
     rounding: int | None = None  # for decimals, the width of the interval around each
 

@@ -1,7 +1,7 @@
 """The grammar of times written as text.
 
 A cell's shape is its text with every digit made 0: "00/00/0000 0:00 PM". A column has few shapes,
-so each is worked out once, and its layout then serves all of its rows.
+so each is worked out once, and its form then serves all of its rows.
 """
 
 import re
@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 from functools import lru_cache
 
 from peakmix.parsing.dates.names import month_named, plain, weekday_named
-from peakmix.parsing.dates.records import Kind, kind_of
+from peakmix.parsing.dates.records import Precision, kind_of
 
 Digits = tuple[int, int]  # the place of a number's first digit among the cell's, and its length
 
@@ -68,23 +68,23 @@ _BEFORE_NUMBER = {
 
 
 @dataclass
-class Layout:
+class Form:
     """Where each part of a time is among a cell's digits, and the parts that its words give."""
 
     digits: dict[str, Digits] = field(default_factory=dict)
     given: dict[str, int] = field(default_factory=dict)
-    kind: Kind = ("day", "day")
+    kind: Precision = ("day", "day")
 
 
 @lru_cache(maxsize=4096)
-def layout_of(shape: str, language: str | None = None) -> Layout | None:
-    """The layout of a shape, or None if it is no time. With a `language`, it names a weekday."""
+def form_of(shape: str, language: str | None = None) -> Form | None:
+    """The form of a shape, or None if it is no time. With a `language`, it names a weekday."""
     if len(shape) > _LONGEST:
         return None
-    text, layout = plain(shape), Layout()
+    text, form = plain(shape), Form()
     if lettered := _LETTERED.fullmatch(text):
-        layout.given = {"hour": 0, "minute": 0}
-        return _with_clock(layout, lettered)
+        form.given = {"hour": 0, "minute": 0}
+        return _with_clock(form, lettered)
     for pattern, replacement in _REWRITES:
         text = pattern.sub(replacement, text)
     clock = _CLOCK.search(text)
@@ -95,49 +95,49 @@ def layout_of(shape: str, language: str | None = None) -> Layout | None:
         if not _FILLERS.fullmatch(token[0]) or (language and not token.start())
     ]
     if language and len(tokens) == 1:
-        layout.given["weekday"] = weekday_named(str(tokens[0]), language) or 0
-    elif not (tokens or clock) or not _take_date(tokens, layout):
+        form.given["weekday"] = weekday_named(str(tokens[0]), language) or 0
+    elif not (tokens or clock) or not _take_date(tokens, form):
         return None
     if clock:
-        layout = _with_clock(layout, clock)
-    if "beside" in layout.digits and re.fullmatch(r"[^0 ]+00", text):
-        layout.given["joined"] = 1
-    kind = kind_of({*layout.digits, *layout.given})
-    return None if kind is None else Layout(layout.digits, layout.given, kind)
+        form = _with_clock(form, clock)
+    if "beside" in form.digits and re.fullmatch(r"[^0 ]+00", text):
+        form.given["joined"] = 1
+    kind = kind_of({*form.digits, *form.given})
+    return None if kind is None else Form(form.digits, form.given, kind)
 
 
-def _with_clock(layout: Layout, clock: re.Match[str]) -> Layout:
+def _with_clock(form: Form, clock: re.Match[str]) -> Form:
     found = {name: text for name, text in clock.groupdict().items() if text}
     for part in found.keys() & {"hour", "minute", "second", "zone_hour", "zone_minute"}:
-        layout.digits[part] = _digits(clock.string, clock.span(part))
+        form.digits[part] = _digits(clock.string, clock.span(part))
     if "fraction" in found:
         first, length = _digits(clock.string, clock.span("fraction"))
-        layout.digits["fraction"] = first, min(length, 6)
-        layout.given["tick"] = 10 ** max(6 - length, 0)
+        form.digits["fraction"] = first, min(length, 6)
+        form.given["tick"] = 10 ** max(6 - length, 0)
     if half := found.get("before") or found.get("after"):
-        layout.given["afternoon"] = HALVES[half]
+        form.given["afternoon"] = HALVES[half]
     if "utc" in found or "sign" in found:
-        layout.given["west"] = int(found.get("sign", "+") != "+")
-    return layout
+        form.given["west"] = int(found.get("sign", "+") != "+")
+    return form
 
 
 def _digits(text: str, span: tuple[int, int]) -> Digits:
     return text.count("0", 0, span[0]), span[1] - span[0]
 
 
-def _take_date(tokens: list[Digits | str], layout: Layout) -> bool:
+def _take_date(tokens: list[Digits | str], form: Form) -> bool:
     """Record the parts of a date, if every token is one."""
-    numbers, words = _take_marked(tokens, layout)
-    if len(words) > 2 or not _take_words(words, bool(numbers or layout.digits), layout):
+    numbers, words = _take_marked(tokens, form)
+    if len(words) > 2 or not _take_words(words, bool(numbers or form.digits), form):
         return False
     years = [number for number in numbers if number[1] == 4]
     year_leads = bool(years) and numbers[0] == years[0]
-    if years and "year" not in layout.digits:
+    if years and "year" not in form.digits:
         if len(numbers) == 3 and years[0] == numbers[1]:
             return False
-        layout.digits["year"] = years[0]
+        form.digits["year"] = years[0]
         numbers.remove(years[0])
-    known = {*layout.digits, *layout.given}
+    known = {*form.digits, *form.given}
     if "week" in known:
         parts = ["weekday"] if "year" in known else []
     elif "month" in known and "year" in known:
@@ -150,17 +150,17 @@ def _take_date(tokens: list[Digits | str], layout: Layout) -> bool:
         parts = ["ordinal" if numbers[0][1] == 3 and year_leads else "period"]
     else:
         parts = ["month", "day"] if year_leads else ["first", "middle"]
-    layout.digits.update(zip(parts, numbers, strict=False))
-    sizes = {part: size for part, (_, size) in layout.digits.items()}
-    layout.given |= {f"two_digit_{p}": 1 for p in ("first", "last", "beside") if sizes.get(p) == 2}
+    form.digits.update(zip(parts, numbers, strict=False))
+    sizes = {part: size for part, (_, size) in form.digits.items()}
+    form.given |= {f"two_digit_{p}": 1 for p in ("first", "last", "beside") if sizes.get(p) == 2}
     if sizes.get("year") == 2:
-        layout.given["century"] = 0
+        form.given["century"] = 0
     lengths = {"year": (2, 4), "ordinal": (1, 2, 3)}
     fits = all(size in lengths.get(part, (1, 2)) for part, size in sizes.items())
     return fits and len(numbers) <= len(parts)
 
 
-def _take_marked(tokens: list[Digits | str], layout: Layout) -> tuple[list[Digits], list[str]]:
+def _take_marked(tokens: list[Digits | str], form: Form) -> tuple[list[Digits], list[str]]:
     """Record the numbers that say what they are ("W07", "3월"), and return the other tokens."""
     left: list[Digits | str] = []
     for token in tokens:
@@ -172,23 +172,23 @@ def _take_marked(tokens: list[Digits | str], layout: Layout) -> tuple[list[Digit
                 part = _BEFORE_NUMBER[mark]
             case _:
                 part = ""
-        if part and part not in layout.digits:
-            layout.digits[part] = number
+        if part and part not in form.digits:
+            form.digits[part] = number
             left.pop()
         else:
             left.append(token)
     return [t for t in left if isinstance(t, tuple)], [t for t in left if isinstance(t, str)]
 
 
-def _take_words(words: list[str], has_numbers: bool, layout: Layout) -> bool:
+def _take_words(words: list[str], has_numbers: bool, form: Form) -> bool:
     """Record a month or a weekday. A weekday beside a date adds nothing, and is passed over."""
     # The last word comes first, as "mar" is Tuesday in "mar. 3 nov. 2020".
     for word in reversed(words):
-        is_free = "month" not in layout.given and "month" not in layout.digits
+        is_free = "month" not in form.given and "month" not in form.digits
         if is_free and (month := month_named(word)):
-            layout.given["month"] = month
+            form.given["month"] = month
         elif (weekday := weekday_named(word)) is None:
             return False
         elif not has_numbers:
-            layout.given["weekday"] = weekday
+            form.given["weekday"] = weekday
     return has_numbers or len(words) < 2

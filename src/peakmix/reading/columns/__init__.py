@@ -1,7 +1,7 @@
 """Which columns of a table hold the data. One is chosen only if there is no second reading."""
 
 from peakmix.reading.columns.choose import make_plan
-from peakmix.reading.columns.plan import Plan
+from peakmix.reading.columns.plan import ColumnPlan
 from peakmix.reading.columns.profile import Profile
 
-__all__ = ["Plan", "Profile", "make_plan"]
+__all__ = ["ColumnPlan", "Profile", "make_plan"]

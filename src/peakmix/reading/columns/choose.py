@@ -6,7 +6,7 @@ from fnmatch import fnmatchcase
 from peakmix.data.axis import Kind
 from peakmix.errors import InputError
 from peakmix.reading.columns import names
-from peakmix.reading.columns.plan import Plan, ask
+from peakmix.reading.columns.plan import ColumnPlan, ask
 from peakmix.reading.columns.profile import Profile
 from peakmix.reading.columns.times import find_times, named_parts, with_half_day
 from peakmix.reading.columns.weights import find_weights, is_frequency_table
@@ -19,7 +19,7 @@ NO_WEIGHTS = "none"
 _OFFERED = ("season", "year")
 
 
-def make_plan(profile: Profile, labels: set[int]) -> Plan:
+def make_plan(profile: Profile, labels: set[int]) -> ColumnPlan:
     """Follow the options, fill in what the table makes plain, and refuse to guess the rest.
 
     `labels` are the columns by which the user groups or picks rows.
@@ -74,7 +74,7 @@ def _starred(table: Table, name: str) -> list[int]:
     return [table.find(name, "nontargets")]
 
 
-def _named(profile: Profile, kind: Kind | None) -> Plan:
+def _named(profile: Profile, kind: Kind | None) -> ColumnPlan:
     table = profile.table
     listed = table.listed(profile.options.column)
     if len(listed) == 1 and (table.matches(listed[0]) or "=" not in listed[0]):
@@ -84,12 +84,12 @@ def _named(profile: Profile, kind: Kind | None) -> Plan:
     return named_parts(profile, listed)
 
 
-def _one_column(profile: Profile, place: int, kind: Kind | None) -> Plan:
+def _one_column(profile: Profile, place: int, kind: Kind | None) -> ColumnPlan:
     content, part = profile.contents[place], profile.parts[place]
     if content == "times" and kind == "angles" and profile.options.unit == "hours":
         kind = "times"
     if kind in (None, "times") and content == "numbers" and part in ("month", "week", "hour"):
-        return Plan("times", parts={part: place})
+        return ColumnPlan("times", parts={part: place})
     plain: dict[str, Kind] = {"times": "times", "directions": "angles", "classes": "counts"}
     kind = kind or plain.get(content)
     column = f"Column {profile.table.shown([place])} of {profile.table.source}"
@@ -106,10 +106,10 @@ def _one_column(profile: Profile, place: int, kind: Kind | None) -> Plan:
             f"{column} holds plain numbers. Say what they are: {counts}--unit degrees, radians or "
             "hours, or --period, for angles; or --cycle day for fractions of a day."
         )
-    return Plan(kind, place)
+    return ColumnPlan(kind, place)
 
 
-def _plain(profile: Profile, kind: Kind | None, taken: set[int], labels: set[int]) -> Plan:
+def _plain(profile: Profile, kind: Kind | None, taken: set[int], labels: set[int]) -> ColumnPlan:
     table, options = profile.table, profile.options
     if len(table.headers) == 1 and not taken:
         return _one_column(profile, 0, kind)

@@ -10,7 +10,7 @@ _MOST_CHOICES = 10
 
 
 @dataclass(frozen=True)
-class Plan:
+class ColumnPlan:
     """Columns are given by their places in the table."""
 
     kind: Kind

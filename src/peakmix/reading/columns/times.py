@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from peakmix.errors import InputError
 from peakmix.parsing.dates import month_number
-from peakmix.reading.columns.plan import Plan, ask
+from peakmix.reading.columns.plan import ColumnPlan, ask
 from peakmix.reading.columns.profile import Profile
 from peakmix.reading.layout.spelling import NUMBERED_WEEK, YEAR, is_time, is_time_header
 
@@ -14,7 +14,7 @@ PARTS = ("year", "month", "week", "day", "date", "hour", "minute", "second", "ti
 _LEAST_ACROSS = 4
 
 
-def named_parts(profile: Profile, listed: list[str]) -> Plan:
+def named_parts(profile: Profile, listed: list[str]) -> ColumnPlan:
     table = profile.table
     if len(listed) >= 12 and (wide := _wide(profile)):
         return wide
@@ -29,10 +29,10 @@ def named_parts(profile: Profile, listed: list[str]) -> Plan:
                 f"--column year=Jahr,week=KW, with each of these at most once: {', '.join(PARTS)}."
             )
         parts[part] = place
-    return Plan("times", parts=parts)
+    return ColumnPlan("times", parts=parts)
 
 
-def find_times(profile: Profile, taken: set[int], labels: set[int]) -> Plan | None:
+def find_times(profile: Profile, taken: set[int], labels: set[int]) -> ColumnPlan | None:
     options = profile.options
     if options.weights is None and options.exposure is None and (wide := _wide(profile)):
         return wide
@@ -46,24 +46,24 @@ def find_times(profile: Profile, taken: set[int], labels: set[int]) -> Plan | No
                 raise _ask(profile, [parts[part], place])
             parts[part] = place
 
-    def joined(*names: str) -> Plan:
-        return Plan("times", parts={name: parts[name] for name in names if name in parts})
+    def joined(*names: str) -> ColumnPlan:
+        return ColumnPlan("times", parts={name: parts[name] for name in names if name in parts})
 
     clock = ["time"] if "time" in parts else ["hour", "minute", "second"] * ("hour" in parts)
     by_day = options.cycle in ("day", "week")
     if "date" in parts and clock and set(timed) <= set(parts.values()):
-        return joined("date", *clock) if by_day else Plan("times", parts["date"])
+        return joined("date", *clock) if by_day else ColumnPlan("times", parts["date"])
     if len(timed) > 1 and not (parts.get("date") in timed and set(timed) <= set(parts.values())):
         raise _ask(profile, timed)
     if timed:
         place = parts["date"] if len(timed) > 1 else timed[0]
         is_week = profile.share(place, NUMBERED_WEEK) >= 0.5
         if (profile.share(place, r"..+\d") > 0.5 and not is_week) or options.cycle == "day":
-            return Plan("times", place)
+            return ColumnPlan("times", place)
         # Bare names, of months or weekdays, may be completed by other columns.
         part = profile.parts[place] or ("week" if is_week else "month")
         if part not in ("month", "week") or not {"year", "day"} & {*parts}:
-            return _years_across(profile, {part: place}) or Plan("times", place)
+            return _years_across(profile, {part: place}) or ColumnPlan("times", place)
         parts.setdefault(part, place)
     if "month" in parts and ("day" in parts or "week" not in parts):
         plan = joined("year", "month", "day", *(clock if by_day else ()))
@@ -74,7 +74,7 @@ def find_times(profile: Profile, taken: set[int], labels: set[int]) -> Plan | No
     return plan if "year" in parts else _years_across(profile, plan.parts) or plan
 
 
-def with_half_day(profile: Profile, plan: Plan) -> Plan:
+def with_half_day(profile: Profile, plan: ColumnPlan) -> ColumnPlan:
     """The plan with the column that says AM or PM, if its clock times need one."""
     parts = plan.parts if plan.value is None else {"time": plan.value}
     clock = parts.get("time", parts.get("hour"))
@@ -91,15 +91,15 @@ def _ask(profile: Profile, places: list[int]) -> InputError:
     return ask(profile.table, "several columns hold times", choices)
 
 
-def _years_across(profile: Profile, parts: dict[str, int]) -> Plan | None:
+def _years_across(profile: Profile, parts: dict[str, int]) -> ColumnPlan | None:
     headers = profile.table.headers
     years = {p: headers[p][:4] for p in profile.holding("numbers") if re.match(YEAR, headers[p])}
     if len(years) < 2 or profile.options.weights is not None:
         return None
-    return Plan("times", parts=parts, wide=years, across="year")
+    return ColumnPlan("times", parts=parts, wide=years, across="year")
 
 
-def _wide(profile: Profile) -> Plan | None:
+def _wide(profile: Profile) -> ColumnPlan | None:
     """The plan for a table that has a column for each month, week or date."""
     table = profile.table
     if len(table.headers) < _LEAST_ACROSS:
@@ -108,10 +108,12 @@ def _wide(profile: Profile) -> Plan | None:
     across, numbers = _numbered_across(headers)
     if not numbers:
         dated = {p: h for p, h in headers.items() if is_time_header(h)}
-        return Plan("times", wide=dated) if len(dated) >= _LEAST_ACROSS else None
+        return ColumnPlan("times", wide=dated) if len(dated) >= _LEAST_ACROSS else None
     if years := _years_above(profile, list(numbers)):
         mark = "W" * (across == "week")
-        return Plan("times", wide={p: f"{years[p]}-{mark}{n:02d}" for p, n in numbers.items()})
+        return ColumnPlan(
+            "times", wide={p: f"{years[p]}-{mark}{n:02d}" for p, n in numbers.items()}
+        )
     beside = [
         place
         for place in range(len(table.headers))
@@ -126,7 +128,9 @@ def _wide(profile: Profile) -> Plan | None:
             f"clear which year each lies in. Give it a row for each {across}, beside its year."
         )
     wide = {place: str(number) for place, number in numbers.items()}
-    return Plan("times", parts={"year": beside[0]} if beside else {}, wide=wide, across=across)
+    return ColumnPlan(
+        "times", parts={"year": beside[0]} if beside else {}, wide=wide, across=across
+    )
 
 
 def _numbered_across(headers: dict[int, str]) -> tuple[str, dict[int, int]]:

@@ -10,12 +10,14 @@ from peakmix.errors import InputError
 from peakmix.parsing.dates import join_parts, read_stamps
 from peakmix.reading.cells import narrowed
 from peakmix.reading.columns import names
-from peakmix.reading.columns.plan import Plan, ask
+from peakmix.reading.columns.plan import ColumnPlan, ask
 from peakmix.reading.columns.profile import Profile
 from peakmix.reading.layout.spelling import NUMBER
 
 
-def find_weights(profile: Profile, plan: Plan, taken: set[int], labels: set[int]) -> int | None:
+def find_weights(
+    profile: Profile, plan: ColumnPlan, taken: set[int], labels: set[int]
+) -> int | None:
     """The column of weights if that is plain, and None if each row is plainly one case."""
     used, places = {*taken, *plan.places}, range(len(profile.contents))
     free = [p for p in places if p not in used and _could_weigh(profile, p, p in labels)]
@@ -68,7 +70,7 @@ def _could_weigh(profile: Profile, place: int, is_label: bool) -> bool:
     return (share >= 0.2 or content == "numbers") and not profile.numbers_the_rows(place)
 
 
-def _frequencies(profile: Profile, plan: Plan, free: list[int]) -> tuple[list[int], bool]:
+def _frequencies(profile: Profile, plan: ColumnPlan, free: list[int]) -> tuple[list[int], bool]:
     """The columns that could weigh counts or angles, and whether the first plainly does."""
     (value,) = plan.placing
     if len(free) == 1 and is_frequency_table(profile, plan.kind, value, free[0]):
@@ -87,7 +89,7 @@ def _frequencies(profile: Profile, plan: Plan, free: list[int]) -> tuple[list[in
     return whole if whole and len(steps) >= 4 and profile.are_unique(keys) else [], False
 
 
-def _cases(profile: Profile, plan: Plan, free: list[int]) -> tuple[list[int], bool]:
+def _cases(profile: Profile, plan: ColumnPlan, free: list[int]) -> tuple[list[int], bool]:
     """The columns that could hold the cases at each time, and whether the first plainly does."""
     named = profile.saying(free, names.TALLY)
     others = [p for p in free if p in named or not profile.says(p, names.MEASURE)]
@@ -106,14 +108,14 @@ def _cases(profile: Profile, plan: Plan, free: list[int]) -> tuple[list[int], bo
     return counts, False
 
 
-def _strata(profile: Profile, plan: Plan) -> list[int]:
+def _strata(profile: Profile, plan: ColumnPlan) -> list[int]:
     """The columns of labels that recur, such as sites or sexes."""
     labels = [p for p in range(len(profile.contents)) if p not in plan.places]
     labels = [p for p in labels if profile.contents[p] == "text" or profile.is_identifier(p)]
     return [p for p in labels if 2 * len(set(profile.cells(p))) <= profile.top.height]
 
 
-def _is_series(profile: Profile, plan: Plan, repeats: Counter[tuple[str, ...]]) -> bool:
+def _is_series(profile: Profile, plan: ColumnPlan, repeats: Counter[tuple[str, ...]]) -> bool:
     """Whether the rows step evenly through time, as a list of events never does."""
     if len(repeats) < 5 or max(Counter(repeats.values()).values()) < 0.9 * len(repeats):
         return False

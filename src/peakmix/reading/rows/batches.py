@@ -24,7 +24,7 @@ from peakmix.reading.table import ROW, Table
 BATCH_ROWS = 1 << 18
 
 
-class Rows:
+class TableRows:
     """`written` is the plan of the table, and `plan` that of its batches, which are never wide."""
 
     def __init__(self, table: Table, options: Options) -> None:

@@ -8,7 +8,7 @@ import polars as pl
 
 from peakmix.errors import InputError
 from peakmix.reading.cells import as_text, rough_numbers, text_cells
-from peakmix.reading.columns import Plan
+from peakmix.reading.columns import ColumnPlan
 from peakmix.reading.layout.spelling import NOTE, RULE, STATISTIC, TOTAL, has_figures, is_value
 from peakmix.reading.options import SEPARATORS
 from peakmix.reading.rows.account import Account
@@ -20,7 +20,9 @@ _MOST_FOOTER_ROWS = 200
 class Tidier:
     """Tidies a table's blocks in turn, and enters what it takes out in the `account`."""
 
-    def __init__(self, table: Table, plan: Plan, wants_totals: bool, account: Account) -> None:
+    def __init__(
+        self, table: Table, plan: ColumnPlan, wants_totals: bool, account: Account
+    ) -> None:
         self.table, self.plan, self.account = table, plan, account
         labels = as_text(table.head["0"].head(1000))
         self.starts_with_figures = 2 * sum(map(has_figures, labels[:9])) > len(labels[:9])

@@ -9,7 +9,7 @@ import polars as pl
 from peakmix.arrays import Floats, Ints
 from peakmix.errors import InputError
 from peakmix.reading.cells import as_labels, rough_numbers
-from peakmix.reading.columns import Plan, Profile
+from peakmix.reading.columns import ColumnPlan, Profile
 from peakmix.reading.layout.spelling import EVERYONE, TOTAL
 from peakmix.reading.rows.select import Key, Selection
 
@@ -19,7 +19,9 @@ _JUDGED_ROWS, _JUDGED_COLUMNS = 50_000, 50
 class TotalsWatch:
     """Finds the groups in which a column of labels has both a total and its parts."""
 
-    def __init__(self, profile: Profile, plan: Plan, selection: Selection, rows: pl.DataFrame):
+    def __init__(
+        self, profile: Profile, plan: ColumnPlan, selection: Selection, rows: pl.DataFrame
+    ):
         """The first `rows` show which columns hold labels, and which labels are sums."""
         self.selection, rows = selection, rows.head(_JUDGED_ROWS)
         self.sums: dict[int, list[str]] = {}  # by column that is watched
@@ -58,7 +60,7 @@ class TotalsWatch:
         }
 
 
-def _cases_and_times(rows: pl.DataFrame, plan: Plan) -> tuple[Floats, Ints]:
+def _cases_and_times(rows: pl.DataFrame, plan: ColumnPlan) -> tuple[Floats, Ints]:
     """The cases as (column, row), and a number for each row's time or value."""
     cases = np.nan_to_num([rough_numbers(rows[str(p)]) for p in plan.amounts[:_JUDGED_COLUMNS]])
     placed = [as_labels(rows[str(place)]) for place in plan.placing if plan.cases]

@@ -12,10 +12,10 @@ from peakmix.data.tally import MAX_KEPT_ROWS
 from peakmix.data.times import Keywords
 from peakmix.errors import InputError
 from peakmix.reading.options import Options
-from peakmix.reading.rows import Key, Rows, natural_order
+from peakmix.reading.rows import Key, TableRows, natural_order
 from peakmix.reading.scan.scan import Scan, check_groups
 from peakmix.reading.scan.tallies import tally_groups
-from peakmix.reading.scan.time_rows import time_column
+from peakmix.reading.scan.time_tally import time_column
 from peakmix.reading.scan.words import file_notes, source_line
 from peakmix.reading.sources import list_sources, open_table, with_doubt
 from peakmix.work import run_pieces
@@ -49,7 +49,7 @@ def samples_by_block(source: Any, options: Options, whole: Any) -> Iterator[Samp
     """Read the source of the sample `whole` again, for the `rows()` of one block after another."""
     for each in list_sources(source):
         with open_table(each, options) as table:
-            rows = Rows(table, options)
+            rows = TableRows(table, options)
             kept = map(rows.selection.kept, rows.batches())
             for block in (part for batch in kept for part in batch.iter_slices(MAX_KEPT_ROWS // 4)):
                 if rows.plan.kind == "times":
@@ -68,8 +68,8 @@ def _by_group(whole: Scan, options: Options) -> dict[Key, Any]:
     makers: dict[Key, Callable[[], Sample]] = {
         key: partial(tally.sample, setting) for key, tally in whole.tallies.items()
     }
-    if whole.time_rows is not None:
-        makers = whole.time_rows.groups(Keywords.of(vars(options)))
+    if whole.times is not None:
+        makers = whole.times.groups(Keywords.of(vars(options)))
     found: dict[Key, Sample | InputError] = {}
     for key, make in makers.items():
         try:

@@ -8,9 +8,9 @@ from peakmix.errors import InputError
 from peakmix.limits import MAX_GROUPS
 from peakmix.reading.layout import name_key
 from peakmix.reading.options import Options
-from peakmix.reading.rows import Key, Rows
+from peakmix.reading.rows import Key, TableRows
 from peakmix.reading.scan.tallies import Tally, covariates, tally_groups
-from peakmix.reading.scan.time_rows import TimeRows
+from peakmix.reading.scan.time_tally import TimeTally
 from peakmix.reading.sources import Source, open_table
 
 _ROWS_PER_GROUP = 300
@@ -24,9 +24,9 @@ class Scan:
         """Rows are kept if the source is small and read `alone`, or if they have covariates."""
         self.keys: set[Key] = set()
         self.tallies: dict[Key, Tally] = {}  # counts and angles
-        self.time_rows: TimeRows | None = None
+        self.times: TimeTally | None = None
         with open_table(source, options) as table:
-            rows = Rows(table, options)
+            rows = TableRows(table, options)
             self.sources, self.doubt, self.account = [table.source], table.doubt, rows.account
             self.kind, self.columns = rows.plan.kind, rows.written.describe(table)
             keep_rows = (alone and table.rest is None) or bool(rows.plan.covariates)
@@ -52,31 +52,33 @@ class Scan:
         self.account.absorb(other.account)
         self.keys |= other.keys
         check_groups(len(self.keys))
-        self._add(other.tallies, other.time_rows)
+        self._add(other.tallies, other.times)
 
     def _batch_rows(self) -> int:
         """Enough rows to be worth merging into what is held."""
-        held = 0 if self.time_rows is None else min(self.time_rows.frame.height, 1 << 19)
+        held = 0 if self.times is None else min(self.times.frame.height, 1 << 19)
         held = self.account.kept // 4 if "covariates" in self.columns else held
         return min(max(_ROWS_PER_GROUP * len(self.keys), held), _MOST_BATCH_ROWS)
 
-    def _add_batch(self, rows: Rows, batch: pl.DataFrame, keep_rows: bool) -> None:
+    def _add_batch(self, rows: TableRows, batch: pl.DataFrame, keep_rows: bool) -> None:
         plan, selection = rows.plan, rows.selection
         if (kept := selection.kept(batch)).height:
             self.keys |= set(kept[selection.key_names].unique().rows()) if selection.by else {()}
             check_groups(len(self.keys))
         if plan.kind == "times":
-            coarse = self.time_rows is not None and self.time_rows.coarse
+            coarse = self.times is not None and self.times.coarse
             others, converter = covariates(batch, rows), rows.converter
-            self._add({}, TimeRows.of(batch, plan, selection, converter, keep_rows, coarse, others))
+            self._add(
+                {}, TimeTally.of(batch, plan, selection, converter, keep_rows, coarse, others)
+            )
         elif kept.height:
             self._add(tally_groups(kept, rows, selection.key_names, keep_rows), None)
 
-    def _add(self, tallies: dict[Key, Any], time_rows: TimeRows | None) -> None:
+    def _add(self, tallies: dict[Key, Any], times: TimeTally | None) -> None:
         for key, tally in tallies.items():
             self.tallies[key] = self.tallies[key] + tally if key in self.tallies else tally
-        if time_rows is not None:
-            self.time_rows = time_rows if self.time_rows is None else self.time_rows + time_rows
+        if times is not None:
+            self.times = times if self.times is None else self.times + times
 
 
 def check_groups(n_groups: int) -> None:

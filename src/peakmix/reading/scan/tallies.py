@@ -12,7 +12,7 @@ from peakmix.data.angles import AngleTable, Scale
 from peakmix.data.counts import CountTable
 from peakmix.errors import CellError
 from peakmix.parsing.compass import AngleColumn
-from peakmix.reading.rows import Key, Rows, naming_cells
+from peakmix.reading.rows import Key, TableRows, naming_cells
 
 Tally = CountTable | AngleTable
 
@@ -21,7 +21,7 @@ _Tallier = Callable[[_Chosen, dict[str, pl.Series]], Tally]
 
 
 def tally_groups(
-    batch: pl.DataFrame, rows: Rows, key_names: list[str], keep_rows: bool
+    batch: pl.DataFrame, rows: TableRows, key_names: list[str], keep_rows: bool
 ) -> dict[Key, Tally]:
     """Convert each column once, then tally each group's part of it."""
     plan = rows.plan
@@ -52,7 +52,7 @@ def groups_of(rows: pl.DataFrame, key_names: list[str]) -> Iterator[tuple[Key, _
         yield key, places[end - size : end]
 
 
-def covariates(batch: pl.DataFrame, rows: Rows) -> dict[str, pl.Series]:
+def covariates(batch: pl.DataFrame, rows: TableRows) -> dict[str, pl.Series]:
     """Each covariate, as numbers or as labels. It is null in the rows that are not kept."""
     columns = {}
     for name, place in rows.plan.covariates.items():
@@ -68,7 +68,7 @@ def _part(column: Any, chosen: _Chosen) -> Any:
     return None if column is None else column[chosen]
 
 
-def _count_tallier(batch: pl.DataFrame, rows: Rows, weights: Floats | None) -> _Tallier:
+def _count_tallier(batch: pl.DataFrame, rows: TableRows, weights: Floats | None) -> _Tallier:
     (place,) = rows.plan.placing
     with naming_cells(rows.table, batch, place):
         first, last = rows.converter.counts(batch[str(place)])
@@ -84,7 +84,7 @@ def _count_tallier(batch: pl.DataFrame, rows: Rows, weights: Floats | None) -> _
     return tally
 
 
-def _angle_tallier(batch: pl.DataFrame, rows: Rows, weights: Floats | None) -> _Tallier:
+def _angle_tallier(batch: pl.DataFrame, rows: TableRows, weights: Floats | None) -> _Tallier:
     plan, options = rows.plan, rows.converter.options
     in_degrees = rows.profile.contents[plan.placing[0]] == "directions"
     scale = Scale.of(options.unit, options.period, options.axial, in_degrees)

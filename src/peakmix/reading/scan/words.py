@@ -44,7 +44,7 @@ def file_notes(whole: Scan, options: Options, samples: list[Sample]) -> list[str
     for words, meaning in ((options.missing_text, "missing"), (options.zero_text, "zero")):
         if words:
             notes.append(f"Cells of {', '.join(map(repr, words))} were taken as {meaning}.")
-    if whole.time_rows is not None and whole.time_rows.coarse:
+    if whole.times is not None and whole.times.coarse:
         notes.append("There are so many distinct times that they were rounded down.")
     return notes
 

@@ -12,7 +12,7 @@ from peakmix.data.times import Keywords, TimeTable
 from peakmix.errors import CellError
 from peakmix.parsing.columns import by_kind, is_mixed, to_series
 from peakmix.parsing.dates import join_parts
-from peakmix.reading.columns import Plan
+from peakmix.reading.columns import ColumnPlan
 from peakmix.reading.rows import Converter, Key, Selection
 from peakmix.reading.scan.tallies import groups_of
 from peakmix.reading.table import ROW, cell_error
@@ -24,7 +24,7 @@ REPEATS, KEPT, SOURCE, _WHOLE = "repeats", "kept", "source", "value"
 _MOST_EXACT = 1 << 17
 
 
-def time_column(rows: pl.DataFrame, plan: Plan, converter: Converter) -> pl.Series:
+def time_column(rows: pl.DataFrame, plan: ColumnPlan, converter: Converter) -> pl.Series:
     """Each row's time, as `times` takes it. It is missing if the row's cases or exposure are."""
     for place in (plan.weights, plan.exposure):
         if (values := converter.amounts(rows, place, "weights")) is not None:
@@ -34,7 +34,7 @@ def time_column(rows: pl.DataFrame, plan: Plan, converter: Converter) -> pl.Seri
 
 
 @dataclass(frozen=True, eq=False)
-class TimeRows:
+class TimeTally:
     """`frame` has the parts of a time, the keys, and any cases, exposure and covariates."""
 
     frame: pl.DataFrame  # each row stands for `REPEATS` of the user's
@@ -48,7 +48,7 @@ class TimeRows:
     def of(
         cls,
         rows: pl.DataFrame,
-        plan: Plan,
+        plan: ColumnPlan,
         selection: Selection,
         converter: Converter,
         keep_rows: bool,
@@ -130,7 +130,7 @@ class TimeRows:
         return replace(self, frame=self.frame.with_columns(shorter), coarse=True)
 
 
-def _time_cells(rows: pl.DataFrame, plan: Plan, converter: Converter) -> pl.DataFrame:
+def _time_cells(rows: pl.DataFrame, plan: ColumnPlan, converter: Converter) -> pl.DataFrame:
     places = plan.parts or {_WHOLE: plan.placing[0]}
     cells = {part: converter.with_stand_ins(rows[str(place)]) for part, place in places.items()}
     return pl.DataFrame({part: to_series(column) for part, column in cells.items()})
