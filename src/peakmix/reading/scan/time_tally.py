@@ -10,7 +10,7 @@ import polars as pl
 from peakmix.data.sample import Sample
 from peakmix.data.times import Keywords, TimeTable
 from peakmix.errors import CellError
-from peakmix.parsing.columns import by_kind, is_mixed, to_series
+from peakmix.parsing.columns import by_kind, is_mixed
 from peakmix.parsing.dates import join_parts
 from peakmix.reading.columns import ColumnPlan
 from peakmix.reading.rows import Converter, Key, Selection
@@ -18,7 +18,7 @@ from peakmix.reading.scan.tallies import groups_of
 from peakmix.reading.table import ROW, cell_error
 
 CASES, EXPOSURE, COVARIATE = "weights", "exposure", "covariate "
-REPEATS, KEPT, SOURCE, _WHOLE = "repeats", "kept", "source", "value"
+REPEATS, KEPT, SOURCE = "repeats", "kept", "source"
 
 # Past this many distinct times, they lose their seconds, so that memory stays flat.
 _MOST_EXACT = 1 << 17
@@ -30,7 +30,7 @@ def time_column(rows: pl.DataFrame, plan: ColumnPlan, converter: Converter) -> p
         if (values := converter.amounts(rows, place, "weights")) is not None:
             is_known = pl.Series(values).is_not_nan()
             rows = rows.with_columns(pl.when(is_known).then(pl.col(map(str, plan.placing))))
-    return _joined(_time_cells(rows, plan, converter))
+    return join_parts(_time_cells(rows, plan, converter))
 
 
 @dataclass(frozen=True, eq=False)
@@ -60,12 +60,12 @@ class TimeTally:
         rows = rows.with_columns(*others, selection.keeps().alias(KEPT))
         rows = rows.filter(selection.keeps(plan.placing if plan.weights is None else None))
         time, table = _time_cells(rows, plan, converter), converter.table
-        frame = rows.select(*time, ROW, KEPT, *selection.key_names, *(c.name for c in others))
+        frame = rows.select(ROW, KEPT, *selection.key_names, *(c.name for c in others), **time)
         for name, place in ((CASES, plan.weights), (EXPOSURE, plan.exposure)):
             if (values := converter.amounts(rows, place, name)) is not None:
                 frame = frame.with_columns(pl.Series(name, values, nan_to_null=True))
         shown, by_year = table.shown(plan.placing), converter.options.cycle == "year"
-        found = cls(frame, time.columns, selection.key_names, shown, by_year, False)
+        found = cls(frame, list(time), selection.key_names, shown, by_year, False)
         found = found._coarsened() if coarse else found
         frame = found.frame.with_columns(pl.lit(1, pl.Int64).alias(REPEATS))
         found = replace(found, frame=frame) if keep_rows else found._tallied()
@@ -78,7 +78,7 @@ class TimeTally:
         cases, exposure = (frame.get_column(name, default=None) for name in (CASES, EXPOSURE))
         others = {c.name.removeprefix(COVARIATE): c for c in frame if c.name.startswith(COVARIATE)}
         try:
-            time, repeats = _joined(frame.select(self.parts)), frame[REPEATS].to_numpy()
+            time, repeats = join_parts(frame[self.parts].to_dict()), frame[REPEATS].to_numpy()
             table = TimeTable.of(time, cases, exposure, others, keywords, repeats)
         except CellError as error:
             source, row = frame[SOURCE][error.index], frame[ROW][error.index]
@@ -130,14 +130,9 @@ class TimeTally:
         return replace(self, frame=self.frame.with_columns(shorter), coarse=True)
 
 
-def _time_cells(rows: pl.DataFrame, plan: ColumnPlan, converter: Converter) -> pl.DataFrame:
-    places = plan.parts or {_WHOLE: plan.placing[0]}
-    cells = {part: converter.with_stand_ins(rows[str(place)]) for part, place in places.items()}
-    return pl.DataFrame({part: to_series(column) for part, column in cells.items()})
-
-
-def _joined(cells: pl.DataFrame) -> pl.Series:
-    return cells[_WHOLE] if _WHOLE in cells else join_parts(cells.to_dict())
+def _time_cells(rows: pl.DataFrame, plan: ColumnPlan, converter: Converter) -> dict[str, pl.Series]:
+    places = plan.parts or {"date": plan.placing[0]}  # a lone part is read as a whole time
+    return {part: converter.with_stand_ins(rows[str(place)]) for part, place in places.items()}
 
 
 def _rounded_down(cells: pl.Series, by_year: bool) -> pl.Series:
@@ -145,9 +140,8 @@ def _rounded_down(cells: pl.Series, by_year: bool) -> pl.Series:
     if cells.name == "second":
         return pl.zeros(len(cells), pl.Int8, eager=True).alias(cells.name)
     if is_mixed(cells):
-        return pl.DataFrame([_rounded_down(c, by_year) for c in by_kind(cells)]).to_struct(
-            cells.name
-        )
+        kinds = [_rounded_down(kind, by_year) for kind in by_kind(cells)]
+        return pl.DataFrame(kinds).to_struct(cells.name)
     if cells.dtype in (pl.Time, pl.Duration):
         cells = by_kind(cells)["time"].alias(cells.name)
     if cells.dtype == pl.Datetime:
