@@ -49,6 +49,7 @@ TEXTS = {
     "decimal commas in one column": table("eggs", [f"{k},0" for k in EGGS]),
     "spaces and decimal commas": table("eggs heat", EGGS, "4,5", separator=" "),
     "spaces and a doubled quotation mark": table("pot eggs", '"6"" pot"', EGGS, separator=" "),
+    "short rows": table("eggs,note", [f"{k},wet" if k > 6 else k for k in EGGS]),
     "a first value that is missing": table("eggs", ["n/a", *EGGS]),
 }
 
