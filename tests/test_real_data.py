@@ -97,7 +97,10 @@ def test_all_48_working_memory_fits(shared_data):
 )
 def test_seasons(shared_data, name, expected, by_cases, by_seasons):
     fit = pm.fit(
-        pm.read(shared_data / f"circular/{name}.csv"), "vonmises + uniform", seasons="pooled"
+        pm.read(shared_data / f"circular/{name}.csv"),
+        "vonmises + uniform",
+        seasons="pooled",
+        heaps="keep",
     )
     peak = fit.components[0]
     assert (round(peak.weight, 3), round(peak.mu, 1), round(peak.kappa, 3)) == expected

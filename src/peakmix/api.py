@@ -53,6 +53,7 @@ def fit(
     start: ModelLike | Predictions | None = None,
     seed: int = 0,
     seasons: str = "auto",
+    heaps: str = "auto",
     labels: Any = None,
 ) -> Fit:
     """Fit a model by maximum likelihood. With no model, take the best that `compare` finds.
@@ -63,6 +64,7 @@ def fit(
     try beside the usual starts; an earlier fit given as the `model` is its own start. With `labels`
     (each row's component, by name or by number from 0), the result is the complete-data estimate.
     Several years of dated data give the typical season; `seasons="pooled"` folds them instead.
+    Heaps, such as placeholders and round numbers, do not shape the fit unless `heaps="keep"`.
     The search's starts are always the same: `seed` is for any bootstrap of the result.
 
     >>> import peakmix as pm
@@ -75,11 +77,12 @@ def fit(
         if start is not None or labels is not None:
             raise InputError("A start or labels need a model. Give one.")
         options: dict[str, Any] = {"method": method, "seed": seed, "seasons": seasons}
-        return compare(data, formula=formula, shared=shared, **options).best
+        return compare(data, formula=formula, shared=shared, heaps=heaps, **options).best
     whole, formulas, starts = _asked(model, formula, shared, start)
     known = None if labels is None else label_matrix(data, labels, whole)
     way: Any = method if known is None else "labels"
-    check_formulas(whole, prepared := prepare(data, seasons, way, formulas, known))
+    prepared = prepare(data, seasons, way, formulas, known, heaps, [whole])
+    check_formulas(whole, prepared)
     (fitted,) = fit_prepared(whole, [prepared], way, starts)
     if isinstance(fitted, InputError):
         raise fitted
@@ -96,6 +99,7 @@ def fit_each(
     start: ModelLike | Predictions | None = None,
     seed: int = 0,
     seasons: str = "auto",
+    heaps: str = "auto",
     criterion: str = "bic",
     executor: Executor | None = None,
 ) -> Fits:
@@ -112,10 +116,10 @@ def fit_each(
         if start is not None:
             raise InputError("A start needs a model. Give one.")
         options: dict[str, Any] = {"criterion": criterion, "method": method, "seed": seed}
-        options |= {"formula": formula, "shared": shared, "seasons": seasons}
+        options |= {"formula": formula, "shared": shared, "seasons": seasons, "heaps": heaps}
         return compare_each(groups, executor=executor, **options).best
     whole, formulas, starts = _asked(model, formula, shared, start)
-    prepared = _prepared(groups, method, seed, seasons, formulas, whole)
+    prepared = _prepared(groups, method, seed, seasons, formulas, heaps, [whole], whole)
     solved = fit_prepared(whole, _usable(prepared), method, starts, executor)
     results: dict[Hashable, Fit | Refused] = {
         key: Refused(str(whole), (str(found),))
@@ -124,7 +128,7 @@ def fit_each(
         for key, found in _by_key(prepared, solved)
     }
     call = f"fit_each(groups, {str(whole)!r}, method={method!r}, seasons={seasons!r}"
-    call += f"{formula_keywords(formulas)})"
+    call += f", heaps={heaps!r}{formula_keywords(formulas)})"
     return Fits(results, _names(groups), call)
 
 
@@ -138,6 +142,7 @@ def compare(
     method: Method = "auto",
     seed: int = 0,
     seasons: str = "auto",
+    heaps: str = "auto",
 ) -> Comparison:
     """Fit several models and rank them by "aic", "aicc" or "bic".
 
@@ -151,7 +156,9 @@ def compare(
     """
     _check(data, method, seed)
     named = None if models is None else as_models(models)
-    prepared = prepare(data, seasons, method, as_formulas(formula, shared))
+    prepared = prepare(
+        data, seasons, method, as_formulas(formula, shared), None, heaps, (named or {}).values()
+    )
     (ranking,) = rank_each([prepared], named, criterion, method)
     if isinstance(ranking, InputError):
         raise ranking
@@ -168,6 +175,7 @@ def compare_each(
     method: Method = "auto",
     seed: int = 0,
     seasons: str = "auto",
+    heaps: str = "auto",
     executor: Executor | None = None,
 ) -> Comparisons:
     """`compare` for each sample of a mapping.
@@ -177,7 +185,9 @@ def compare_each(
     poisson
     """
     named, formulas = None if models is None else as_models(models), as_formulas(formula, shared)
-    prepared = _prepared(groups, method, seed, seasons, formulas)
+    prepared = _prepared(
+        groups, method, seed, seasons, formulas, heaps, list((named or {}).values())
+    )
     ranked = rank_each(_usable(prepared), named, criterion, method, executor)
     results: dict[Hashable, Comparison | Refused] = {
         key: Refused(None, (str(found),))
@@ -189,7 +199,7 @@ def compare_each(
         results,
         _names(groups),
         f"compare_each(groups, {named and list(named)!r}, criterion={criterion!r}, "
-        f"seasons={seasons!r}{formula_keywords(formulas)})",
+        f"seasons={seasons!r}, heaps={heaps!r}{formula_keywords(formulas)})",
     )
 
 
@@ -200,6 +210,7 @@ def contrast(
     *,
     names: tuple[str, str] = ("first", "second"),
     seasons: str = "auto",
+    heaps: str = "auto",
 ) -> Contrast:
     """How far the peak moved between two samples, or those of a mapping, and how they overlap.
 
@@ -219,7 +230,10 @@ def contrast(
     if not 2 <= len(groups) <= MAX_CONTRASTED:
         raise InputError(f"A contrast has 2 to {MAX_CONTRASTED} groups, not {len(groups):,}.")
     given: list[Any] = [each for _, each in groups]
-    fits = [each if isinstance(each, Fit) else fit(each, model, seasons=seasons) for each in given]
+    fits = [
+        each if isinstance(each, Fit) else fit(each, model, seasons=seasons, heaps=heaps)
+        for each in given
+    ]
     if any(each._regressed for each in fits):
         raise InputError("A contrast is of fits with no covariates. Put the group in the formula.")
     for each in fits[1:]:
@@ -349,6 +363,8 @@ def _prepared(
     seed: int,
     seasons: str,
     formulas: Sequence[Formula],
+    heaps: str,
+    named: Sequence[Model],
     model: Model | None = None,
 ) -> dict[Hashable, Prepared | InputError]:
     """A group whose covariates do not suit the formulas gets its refusal."""
@@ -361,7 +377,7 @@ def _prepared(
             continue
         _check(each, method, seed)
         try:
-            found[key] = prepared = prepare(each, seasons, method, formulas)
+            found[key] = prepared = prepare(each, seasons, method, formulas, None, heaps, named)
             if model is not None:
                 check_formulas(model, prepared)
         except InputError as refusal:

@@ -53,6 +53,26 @@ WIDE_ARC = 0.19  # radians: the likelihood of 32 arcs to the cycle, or fewer, ha
 NOTABLE_SPIKE = 5.0  # a spike that was set aside is mentioned if it gains this much
 NEAR_STATIONARY = 0.05  # a skew this close to 0 sits on a stationary point that is no maximum
 
+# Heaps. A mark is one count, day, minute or degree.
+
+HEAP_RATIO = 1.25  # over each side: what rounding 5% of values to fives gives; less harms no fit
+HEAP_CHANCE = 0.001  # for each of up to eight ways of rounding, which make under 1% together
+HEAP_NEIGHBOURS = 10  # on each side of a mark, which say what it should hold
+SHOULDER_CHANCE = 0.02  # lenient, as to lose a real peak is worse than to miss a heap
+LEAST_SHOULDER = 0.04  # of the top: what a normal peak has at an SD of 0.3 marks
+LONE_SHOULDER = 2.5  # over the other marks, as after a shifted first value; a slope gives less
+LEAST_ROUND_MARKS = 8  # with no room for shoulders between them, fewer could be real peaks
+FINE_ROUNDING = 24  # arcs to the cycle: rounding this fine hides no usual peak
+PLACEHOLDER_RATIO = 2.0  # over every neighbour, at a cycle's start; elsewhere it is twice this
+PLACEHOLDER_CHANCE = 1e-4  # for each of up to 36 round marks
+MOST_PLACEHOLDERS = 4  # more lone heaps than this are how the data are
+LEAST_BESIDE_HEAP = 10.0  # cases, on half as many marks; with fewer, the heap is the data
+SWAP_EVIDENCE = 4.0  # a t statistic on 11 degrees of freedom: a chance of 0.1%
+CLUMP_ARCS = 144  # ten minutes of a day: most bursts are shorter, and most peaks far longer
+LEAST_CLUMP_ARCS = 24  # with cases near them; fewer could be a few narrow peaks
+LEAST_CLUMP = 2.0  # cases: with smaller clumps, an interval is under a third too narrow
+LEAST_CLUMP_OF_ANGLES = 5.0  # their weights are frequencies, so a few repeats are taken as meant
+
 # What counts as not identified.
 
 FLAT_WIDTH = 10.0  # radians: a component this wide has no place

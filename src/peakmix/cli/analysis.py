@@ -94,7 +94,7 @@ class _Job:
         self.given, self.executor = given, executor
         self.models = [model_or_saved(text) for text in given["model"] or ()]
         self.asked = [each.model if isinstance(each, SavedFit) else each for each in self.models]
-        self.fitting = {name: given[name] for name in ("method", "seed", "seasons")}
+        self.fitting = {name: given[name] for name in ("method", "seed", "seasons", "heaps")}
         self.fitting |= {name: given[name] for name in ("formula", "shared")}
         self.reading = {each.name: given.get(each.name) for each in fields(Reading)}
         self.reading["window"] = (given["window"] or [None])[0]

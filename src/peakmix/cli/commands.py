@@ -146,6 +146,9 @@ def _analyse(
     seasons: Annotated[
         str, _option("auto|pooled", "Answer for the typical season, or fold all years into one.")
     ] = "auto",
+    heaps: Annotated[
+        str, _option("auto|keep", "Allow for placeholders, rounding and bursts, or fit them.")
+    ] = "auto",
     season_share: Annotated[
         float, typer.Option(metavar="S", help="The share of cases that makes a season.")
     ] = 0.75,

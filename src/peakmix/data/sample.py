@@ -24,7 +24,8 @@ class Sample(ABC):
     source: str = ""  # the file, columns, cases and span, if it was read from a table
     skipped: int = 0  # rows with no value
     notes: tuple[str, ...] = ()  # what was read and assumed, a sentence each
-    left_out: str = ""  # of rows that a fit could not use, as a covariate was missing
+    left_out: str = ""  # of rows that a fit could not use as they were: no covariate, or a heap
+    with_heaps: "Sample | None" = None  # the sample as it was, if a fit took heaps out of it
     own_notes: tuple[str, ...] = ()  # those of `notes` that pooling writes afresh
     columns: Columns = field(default_factory=dict)  # covariates: an entry for each of `rows()`
 
@@ -32,6 +33,10 @@ class Sample(ABC):
     def n(self) -> float:
         """The sum of the weights."""
         return float(self.cells.weights.sum())
+
+    @property
+    def as_recorded(self) -> "Sample":
+        return self.with_heaps or self
 
     @abstractmethod
     def __add__(self, other: "Sample") -> "Sample": ...

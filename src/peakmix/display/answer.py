@@ -19,7 +19,8 @@ def answer(summary: Summary) -> str:
     if fitted.solution.status == "degenerate":
         return "This model has no regular maximum on these data. Do not report its estimates."
     if summary.findings is not None:
-        return dated_answer(fitted, estimates, summary.findings)
+        text = dated_answer(fitted, estimates, summary.findings)
+        return " ".join(filter(None, [text, fitted.sample.left_out]))
     if estimates.coefficients:
         return effects_answer(fitted, estimates)
     return " ".join(filter(None, [mixture_answer(fitted, estimates), fitted.sample.left_out]))

@@ -26,7 +26,12 @@ def contrast_page(pairs: Pairs, names: Sequence[str], own: Sequence[Estimates]) 
     else:
         opening, term = _overall_answer(pairs, names), pairs[0, 1].estimates.rows[0].term
         rows = [
-            [name, f"{fit.sample.n:,.12g}", str(fit.model), _own_value(pairs[0, 1], each, term)]
+            [
+                name,
+                f"{fit.sample.as_recorded.n:,.12g}",
+                str(fit.model),
+                _own_value(pairs[0, 1], each, term),
+            ]
             for name, fit, each in zip(names, fits, own, strict=True)
         ]
         points.append("The p-values allow for the number of pairs, and the intervals do not.")
@@ -34,7 +39,8 @@ def contrast_page(pairs: Pairs, names: Sequence[str], own: Sequence[Estimates]) 
             Section("Groups", Table(["", "n", "model", term], rows, (1,))),
             Section("Pairs", _pairs_table(pairs, names), points),
         ]
-    named = zip(names, fits, strict=True)
+    named = list(zip(names, fits, strict=True))
+    opening += "".join(f" {name}: {e.sample.left_out}" for name, e in named if e.sample.left_out)
     checks = [f"{name}: {note}" for name, each in named for note in each.solution.notes]
     samples = [each.sample for each in fits]
     sections += [Section("Checks", points=checks), reading_section(samples, every=len(pairs) == 1)]
@@ -80,7 +86,7 @@ def _side_by_side(contrast: Contrast, names: Sequence[str], own: Sequence[Estima
     fits, axis = (contrast.first, contrast.second), contrast.first.sample.axis
     rows = [
         ["model", *(str(each.model) for each in fits)],
-        ["n", *(f"{each.sample.n:,.12g}" for each in fits)],
+        ["n", *(f"{each.sample.as_recorded.n:,.12g}" for each in fits)],
     ]
     for row in contrast.estimates.rows:
         cells = [_own_value(contrast, each, row.term) for each in own]

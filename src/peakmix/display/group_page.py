@@ -39,7 +39,12 @@ def groups_page(
         cells = [_cell(fitted, each.estimates.find(*term)) for term in columns.values()]
         cells += [effects[key].get(name, "none") for name in effect_names]
         rows.append(
-            [*key, f"{fitted.sample.n:,.12g}", *[str(fitted.model)] * (len(models) > 1), *cells]
+            [
+                *key,
+                f"{fitted.sample.as_recorded.n:,.12g}",
+                *[str(fitted.model)] * (len(models) > 1),
+                *cells,
+            ]
         )
         for note in filter(None, [*fitted.solution.notes, fitted.sample.left_out]):
             remarks.setdefault(note, []).append("/".join(key))

@@ -32,8 +32,10 @@ _VERDICTS = {
 def fit_page(summary: Summary) -> Document:
     fitted, estimates, solution = summary.fitted, summary.estimates, summary.fitted.solution
     count = solution.plan.n_parameters
+    n, used = fitted.sample.as_recorded.n, fitted.sample.n
+    size = f"{n:,.12g}" + f" (fitted as {used:,.0f})" * (abs(n - used) > 0.5)
     facts = (
-        f"n = {fitted.sample.n:,.12g}, log-likelihood {fixed_point(solution.loglik)}, "
+        f"n = {size}, log-likelihood {fixed_point(solution.loglik)}, "
         f"{count} parameter{'s' * (count != 1)}, {solution.status}"
     )
     sections = [

@@ -1,6 +1,6 @@
 """From samples to fits. Dated ones are taken by their seasons, or else on their level."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from concurrent.futures import Executor
 from dataclasses import dataclass, replace
 from functools import partial
@@ -14,6 +14,7 @@ from peakmix.core import Rows, plan_for, reach, rows_of
 from peakmix.data.sample import Sample
 from peakmix.data.series import Series
 from peakmix.errors import InputError
+from peakmix.fitting.heaps import without_heaps
 from peakmix.fitting.observed import observe
 from peakmix.fitting.problem import Problem
 from peakmix.fitting.seasons import Calendar, fit_typical, from_the_start, rough_start, usual_rows
@@ -43,11 +44,18 @@ def prepare(
     method: Method = "auto",
     formulas: Sequence[Formula] = (),
     labels: Bools | None = None,
+    heaps: str = "auto",
+    named: Iterable[Model] = (),
 ) -> Prepared:
-    """The papers' EM is for one folded curve, so it pools."""
+    """The papers' EM is for one folded curve of the values as recorded, so it pools."""
+    if heaps not in ("auto", "keep"):
+        raise InputError(f'heaps must be "auto" or "keep", not {heaps!r}.')
     if seasons not in ("auto", "pooled"):
         raise InputError(f'seasons must be "auto" or "pooled", not {seasons!r}.')
-    (sample, rows), series = observe(sample, formulas, labels), sample.series
+    sample, rows = observe(sample, formulas, labels)
+    if heaps == method == "auto":
+        sample, rows = without_heaps(sample, rows, named)
+    series = sample.series
     if series is None or seasons == "pooled" or method != "auto" or formulas:
         return Prepared(sample, rows)
     calendar = from_the_start(series)

@@ -61,8 +61,8 @@ class Fit(Predictions, Shown):
 
     @property
     def data(self) -> Sample:
-        """The sample that was fitted."""
-        return self._fitted.sample
+        """The sample that was fitted, with any heaps still in it."""
+        return self._fitted.sample.as_recorded
 
     @property
     def model(self) -> Model:
@@ -81,15 +81,15 @@ class Fit(Predictions, Shown):
 
     @property
     def aic(self) -> float:
-        return criteria.aic(self.loglik, self.n_parameters, self.data.n)
+        return criteria.aic(self.loglik, self.n_parameters, self._fitted.sample.n)
 
     @property
     def aicc(self) -> float:
-        return criteria.aicc(self.loglik, self.n_parameters, self.data.n)
+        return criteria.aicc(self.loglik, self.n_parameters, self._fitted.sample.n)
 
     @property
     def bic(self) -> float:
-        return criteria.bic(self.loglik, self.n_parameters, self.data.n)
+        return criteria.bic(self.loglik, self.n_parameters, self._fitted.sample.n)
 
     @property
     def status(self) -> Status:
@@ -114,7 +114,8 @@ class Fit(Predictions, Shown):
     @property
     def verdict(self) -> Verdict | None:
         """For dated data: "peaked", "uneven", "unclear" or "even". It depends on no model."""
-        return None if self.data.series is None else verdict_of(self.data.series)
+        series = self._fitted.sample.series
+        return None if series is None else verdict_of(series)
 
     @property
     def peaks(self) -> list[Peak] | None:

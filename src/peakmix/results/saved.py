@@ -62,7 +62,8 @@ def summary_dict(summary: Summary) -> dict[str, Any]:
         "data": {
             "source": sample.source,
             "kind": axis.kind,
-            "n": _whole_if_so(sample.n),
+            "n": _whole_if_so(sample.as_recorded.n),
+            "n_fitted": _whole_if_so(round(sample.n, 6)),
             "unit": axis.unit,
             "period": axis.period and _whole_if_so(axis.period),
             "cycle": axis.cycle,

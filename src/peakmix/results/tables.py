@@ -83,7 +83,7 @@ def fit_rows(fitted: Fitted, estimates: Estimates, wide: bool) -> list[Row]:
     head = {
         "model": str(fitted.model),
         "status": solution.status,
-        "n": fitted.sample.n,
+        "n": fitted.sample.as_recorded.n,
         "loglik": solution.loglik,
     }
     rows, tail = estimate_rows(fitted, estimates), {"fit_notes": " ".join(solution.notes) or None}

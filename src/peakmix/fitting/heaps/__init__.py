@@ -1,0 +1,121 @@
+"""Heaps: cases that lie together because of how they were recorded. They are not peaks.
+
+Each is found before any model is fitted, as marks that stand above those around them.
+"""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+
+import numpy as np
+
+from peakmix.arrays import TAU, Floats
+from peakmix.core import Rows, arcs, rows_of
+from peakmix.data.cells import Cells, CountCells
+from peakmix.data.sample import Sample
+from peakmix.data.series import Series
+from peakmix.fitting.heaps.clumps import clumps
+from peakmix.fitting.heaps.dial import MONTH_OF, Dial, dial_of
+from peakmix.fitting.heaps.heap import Heap
+from peakmix.fitting.heaps.placeholders import placeholders
+from peakmix.fitting.heaps.rounding import heaps_of, roundings
+from peakmix.fitting.heaps.swaps import swapped_dates
+from peakmix.model.components import Model
+
+__all__ = ["without_heaps"]
+
+_NOTE = 'To fit the values as they were recorded, give --heaps keep (heaps="keep").'
+
+
+def without_heaps(sample: Sample, rows: Rows, models: Iterable[Model]) -> tuple[Sample, Rows]:
+    """A sample and its rows as they are to be fitted. `models` are those that the user named."""
+    by_day = sample.series if sample.axis.cycle == "year" else None
+    plain = rows_of(sample.cells).tallied() if rows.design is not None else rows
+    if sample.axis.kind == "angles" and plain.weight.max() < 3:
+        return sample, rows
+    dial = dial_of(sample.axis, plain if by_day is None else _days(by_day))
+    heaps = [] if dial is None else list(_heaps(dial, models))
+    if dial is None or not heaps:
+        return sample, rows
+    series = sample.series and _series(sample.series, dial, heaps)
+    if by_day is not None and series is not None and rows.design is None:
+        plain = replace(rows_of(series.fold()), watched=plain.watched)
+    else:
+        plain = _undone(plain, heaps).tallied()
+    cleaned = replace(
+        sample,
+        cells=_cells(sample.cells, plain),
+        series=series,
+        left_out=" ".join(filter(None, [sample.left_out, *(each.words for each in heaps)])),
+        notes=(*sample.notes, *(each.advice for each in heaps if each.advice), _NOTE),
+        with_heaps=sample,
+    )
+    return cleaned, plain if rows.design is None else _undone(rows, heaps).tallied()
+
+
+def _heaps(dial: Dial, models: Iterable[Model]) -> Iterator[Heap]:
+    """In the order in which they are undone."""
+    is_year, rounded = dial.axis.cycle == "year", roundings(dial)
+    if rounded:
+        recurring = heaps_of(dial, rounded)
+        # A placeholder must stand above the other round values, if those are to be kept.
+        peers = rounded[-1].marks if dial.axis.period else None
+        single = placeholders(dial, _asked(dial, models), peers) if recurring[-1].widens else []
+        yield from (*single, *recurring)
+    else:
+        yield from (single := placeholders(dial, _asked(dial, models)))
+        dial = replace(dial, rows=_undone(dial.rows, single)) if single else dial
+        if dial.axis.period:
+            yield from filter(None, [swapped_dates(dial) if is_year else clumps(dial)])
+
+
+def _asked(dial: Dial, models: Iterable[Model]) -> Floats:
+    """The places at which the models hold a component, in counts or radians."""
+    settings = (each for model in models for term in model.terms for each in term.settings())
+    held = [
+        v for p, v in settings if p.role in ("location", "shift") and isinstance(v, int | float)
+    ]
+    return np.array([each / dial.axis.per_radian for each in held])
+
+
+def _undone(rows: Rows, heaps: Iterable[Heap]) -> Rows:
+    for each in heaps:
+        rows = each.undo(rows)
+    return rows
+
+
+def _days(series: Series) -> Rows:
+    """A row for each span, with its year as the stratum."""
+    centre, width = series.arcs()
+    year = np.floor((series.start + series.end) / 2).astype(np.intp)
+    return arcs(
+        centre, width, series.cases, stratum=year, watched=arcs(centre, width, series.amount)
+    )
+
+
+def _series(series: Series, dial: Dial, heaps: list[Heap]) -> Series:
+    narrow = _undone(dial.rows, (each for each in heaps if not each.widens))
+    if series.cycle != "year":
+        # Its spans are hours, each of which loses the share that its hour of the cycle lost.
+        count = max(round(1 / float(np.median(series.end - series.start))), 1)
+        after, before = (
+            np.bincount((e.centre * (count / TAU)).astype(np.intp) % count, e.weight, count)
+            for e in (narrow, dial.rows)
+        )
+        hour = ((series.start + series.end) / 2 % 1 * count).astype(np.intp)
+        return replace(series, cases=series.cases * (after / np.maximum(before, 1e-300))[hour])
+    assert narrow.stratum is not None
+    span = (series.start.searchsorted(narrow.stratum + narrow.centre / TAU) - 1).clip(0)
+    cases = np.bincount(span, narrow.weight, len(series.cases)).astype(float)
+    if not heaps[-1].widens:
+        return replace(series, cases=cases)
+    month = MONTH_OF[dial.marks(dial.rows)] + 12 * np.floor((series.start + series.end) / 2)
+    firsts = np.flatnonzero(np.diff(month, prepend=-np.inf))
+    cases, amount = (np.add.reduceat(each, firsts) for each in (cases, series.amount))
+    return Series(series.start[firsts], np.maximum.reduceat(series.end, firsts), cases, amount)
+
+
+def _cells(like: Cells, rows: Rows) -> Cells:
+    if not isinstance(like, CountCells):
+        return replace(like, centre=rows.centre % TAU, width=rows.width, weights=rows.weight)
+    exposure = None if rows.offset is None else np.exp(rows.offset[:, 0])
+    return replace(like, first=rows.lower, last=rows.upper, weights=rows.weight, exposure=exposure)

@@ -1,0 +1,47 @@
+"""Cases that come together, as in bursts of photos and flocks, and so heap anywhere at all."""
+
+from functools import partial
+
+import numpy as np
+
+from peakmix import policy
+from peakmix.fitting.heaps.dial import Dial
+from peakmix.fitting.heaps.heap import Heap, reweighted
+
+_ADVICE = (
+    "To count each flock once, give --weights none. To count each burst of timestamps once, give "
+    "--independent 30min, and name the camera with --within."
+)
+
+
+def clumps(dial: Dial) -> Heap | None:
+    """Neighbouring arcs differ more than chance allows, by the usual size of a case's clump."""
+    arcs = policy.CLUMP_ARCS * (7 if dial.axis.cycle == "week" else 1)
+    if dial.size < arcs // 4:
+        return None
+    arc_of = np.arange(dial.size) // max(dial.size // arcs, 1)
+    cases = np.bincount(arc_of, dial.cases)
+    before, after = np.append(cases[-1], cases[:-1]), np.append(cases[1:], cases[0])
+    bend, near = 2 * cases - before - after, before + cases + after
+    if (bend @ bend) / (6 * dial.rows.n) < _least(dial):
+        return None
+    # A narrow peak bends a few arcs, and a smooth curve bends its neighbours the same way.
+    scores = bend[near > 0] / np.sqrt(2 * near[near > 0])
+    usual = np.sort(scores**2)[: int(0.9 * len(scores))]
+    turns = np.mean(scores[1:] * scores[:-1] < 0)
+    if len(usual) < policy.LEAST_CLUMP_ARCS or usual.mean() < 0.75 * _least(dial) or turns < 0.5:
+        return None
+    size = float(bend @ bend) / (6 * dial.rows.n)
+    # The largest clumps would still pass for narrow peaks.
+    level = np.maximum(before, after) / size
+    most = level + np.sqrt(level) + policy.LEAST_CASES / 2
+    kept = np.minimum(1 / size, most / np.maximum(cases, 1e-300))
+    words = (
+        "The cases come in heaps, as bursts or flocks do, so they count as about "
+        f"{kept @ cases:,.0f} independent ones."
+    )
+    return Heap(words, partial(reweighted, dial, kept[arc_of]), advice=_ADVICE)
+
+
+def _least(dial: Dial) -> float:
+    return policy.LEAST_CLUMP if dial.axis.kind == "times" else policy.LEAST_CLUMP_OF_ANGLES

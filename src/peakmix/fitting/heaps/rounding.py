@@ -1,0 +1,173 @@
+"""Heaps that recur on round numbers: fives and tens, quarter hours, the first of each month."""
+
+from dataclasses import dataclass, replace
+from functools import partial
+from math import gcd
+
+import numpy as np
+
+from peakmix import policy
+from peakmix.arrays import TAU, Floats, Ints
+from peakmix.core import Rows
+from peakmix.fitting.heaps.dial import MONTH_OF, MONTH_STARTS, Dial
+from peakmix.fitting.heaps.heap import Heap, reweighted, shared_out, sized, stands_alone, tally_at
+
+_DAYS_APART = 30
+_ROUND_DAYS = {
+    "the 1st of each month": MONTH_STARTS[:-1],
+    "the 15th of each month": MONTH_STARTS[:-1] + 14,
+    "the last day of each month": MONTH_STARTS[1:] - 1,
+}
+
+
+@dataclass(frozen=True, eq=False)
+class Rounding:
+    name: str
+    marks: Ints
+    step: int  # between its marks
+    finer: int  # between the marks that they are compared with, which may be heaped themselves
+    excess: Floats  # (mark of its own,) the cases beyond those of the marks around
+
+
+def roundings(dial: Dial) -> list[Rounding]:
+    """Finest first. Tens are a heap of their own only if they stand above the fives."""
+    if dial.axis.cycle == "year":
+        tried = [_tried(dial, *each, _DAYS_APART, 1) for each in _ROUND_DAYS.items()]
+        return [each for each in tried if each]
+    found: list[Rounding] = []
+    for step in dial.steps:
+        finer = gcd(step, found[-1].step) if found else 1
+        first = 0 if dial.axis.period else step  # extra zeros are for the model to explain
+        if (found and finer == 1) or not _is_likely(dial, dial.cases[first::step], step):
+            continue
+        marks, name = np.arange(first, dial.size, step), f"multiples of {dial.label_step(step)}"
+        found += filter(None, [_tried(dial, name, marks, step, finer)])
+    return found
+
+
+def _is_likely(dial: Dial, cases: Floats, step: int) -> bool:
+    """A quick look, which spares most samples the test."""
+    if len(cases) < 2 or (total := cases.sum()) < policy.LEAST_CASES:
+        return False
+    even = (dial.rows.n if dial.axis.period else dial.cases[step // 2 + 1 :].sum()) / step
+    return bool(total > even + 2 * even**0.5)
+
+
+def _tried(dial: Dial, name: str, marks: Ints, step: int, finer: int) -> Rounding | None:
+    apart = step // finer
+    if dial.axis.period and apart < 4 and len(marks) < policy.LEAST_ROUND_MARKS:
+        return None
+    reach = finer * np.arange(1, min(max((apart - 1) // 2, 1), policy.HEAP_NEIGHBOURS) + 1)
+    cases, watched = dial.cases[marks], dial.watched[marks]
+    around = marks[:, None] + np.append(-reach, reach)
+    beside, seen = (dial.around(each, around).sum(axis=1) for each in (dial.cases, dial.watched))
+    excess = (cases - watched * beside / np.maximum(seen, 1e-300)) * (seen > 0)
+    if excess.clip(0).sum() < policy.LEAST_CASES:
+        return None
+    # A real peak may lie on a round number, and on a cycle so may its opposite.
+    rest = excess.argsort()[: -2 if dial.axis.period else -1]
+    rest = rest[seen[rest] > 0]
+    own = marks[rest]
+    top, sides = tally_at(dial, own), (tally_at(dial, own - finer), tally_at(dial, own + finer))
+    beyond = tally_at(dial, own[:, None] + np.append(-reach[1:], reach[1:]))
+    test = partial(stands_alone, top, sides, beyond, policy.HEAP_CHANCE)
+    if not (test() and test(_dispersion(dial, marks, finer))):
+        return None
+    return Rounding(name, marks, step, finer, excess)
+
+
+def _dispersion(dial: Dial, marks: Ints, finer: int) -> float:
+    """Among the marks that are not round. Cases that come in clumps make heaps by chance."""
+    others = dial.cases[np.setdiff1d(np.arange(0, dial.size, finer), marks)]
+    if not dial.axis.period or not others.any():
+        return 1.0
+    return max(float((np.diff(others, 2) ** 2).sum() / (6 * others.sum())), 1.0)
+
+
+def heaps_of(dial: Dial, found: list[Rounding]) -> list[Heap]:
+    """Values become intervals as wide as the rounding, unless that would cost more than it keeps.
+
+    So a few bearings on the four main points are set apart, and the exact ones stay exact.
+    """
+    n, heaps, widened = dial.rows.n, [], []
+    for each in found:
+        is_fine = not dial.axis.period or each.step * policy.FINE_ROUNDING <= dial.size
+        # Midnight stands for its whole day, and not for the hours on each side.
+        if is_fine or (each.excess.sum() > n / 2 and dial.axis.cycle != "week"):
+            widened.append(each)
+            continue
+        kept, excess = np.ones(dial.size), each.excess.clip(0)
+        kept[each.marks] -= excess / np.maximum(dial.cases[each.marks], 1e-300)
+        words = f"A heap of {sized(excess.sum(), n)} on {each.name} was set apart."
+        heaps.append(Heap(words, partial(reweighted, dial, kept)))
+    if not widened:
+        return heaps
+    finest, widest = widened[0], widened[-1]
+    words = f"A heap of {sized(finest.excess.sum(), n)} lies on {finest.name}, so "
+    width = dial.label_step(widest.step)
+    if dial.axis.cycle == "year":
+        return [Heap(words + "each date stands for its month.", partial(_in_months, dial), True)]
+    if dial.axis.period:
+        words += f"the values were fitted as intervals of {width}."
+        return [*heaps, Heap(words, partial(_in_arcs, dial, widest.step), True)]
+    words += f"the counts were fitted in classes of {'up to ' * (len(widened) > 1)}{width}."
+    return [Heap(words, partial(_in_classes, *_class_starts(dial, widened)), True)]
+
+
+def _in_months(dial: Dial, rows: Rows) -> Rows:
+    month = MONTH_OF[dial.marks(rows)]
+    lower, upper = (dial.day_starts(rows, MONTH_STARTS[each]) for each in (month, month + 1))
+    return replace(rows, lower=lower, upper=upper)
+
+
+def _in_arcs(dial: Dial, step: int, rows: Rows) -> Rows:
+    """A value half way between two round ones is shared between them."""
+    marks, width = dial.marks(rows), step * TAU / dial.size
+    late = dial.cell / 2 * (dial.axis.kind == "times")  # a time names the start of its cell
+    nearest = (
+        (marks + each) // step % (dial.size // step) for each in (step // 2, (step - 1) // 2)
+    )
+    centres = [each * width + late for each in nearest]
+    moved = 0.5 * (centres[0] != centres[1])
+    return shared_out(rows, moved, *((each - width / 2, each + width / 2) for each in centres))
+
+
+def _class_starts(dial: Dial, found: list[Rounding]) -> tuple[Floats, Floats]:
+    """Where classes start, and those starts that are round themselves, and so lie in two.
+
+    Small counts are seldom rounded, so each step holds only from the first of its heaps.
+    """
+    starts, shared, top = np.arange(dial.size), np.empty(0), dial.size + found[-1].step
+    for each in found:
+        cases = dial.cases[each.marks]
+        heaped = (each.excess > cases * (1 - 1 / policy.HEAP_RATIO)) | (cases == 0)
+        first = each.marks[heaped.argmax()]
+        if first == each.step and each.finer == 1 and _rounds_to_zero(dial, each):
+            first = 0
+        own = np.arange(first, top + each.step, each.step)
+        own = (own - each.step // 2).clip(0)
+        starts = np.append(starts[starts <= own[0]], own[1:])
+        shared = np.append(shared[shared < own[0]], own[1:][own[1:] % each.finer == 0])
+        shared = shared if each.finer > 1 else np.empty(0)
+    return starts.astype(float), shared
+
+
+def _rounds_to_zero(dial: Dial, rounding: Rounding) -> bool:
+    """Whether rounding explains the zeros. If there are more, they stay for the model to see."""
+    zeros, small = dial.cases[0], dial.cases[1 : rounding.step // 2 + 1]
+    exact = 1 - rounding.excess.sum() / (dial.rows.n - zeros)
+    return bool(zeros * exact <= 2 * (small.sum() + small.mean()) + 1e-9)
+
+
+def _in_classes(starts: Floats, shared: Floats, rows: Rows) -> Rows:
+    low, high = rows.window or (-np.inf, np.inf)
+
+    def class_of(lower: Floats, upper: Floats) -> tuple[Floats, Floats]:
+        first = starts[starts.searchsorted(lower, "right") - 1]
+        last = starts[starts.searchsorted(upper, "right") % len(starts)] - 1
+        first = np.where((lower < 0) | (lower >= starts[-1]), lower, first)
+        return first.clip(low, high), np.where(upper < 0, upper, last).clip(upper, high)
+
+    moved = 0.5 * (np.isin(rows.lower, shared) & (rows.width == 0) & (rows.lower > low))
+    below = class_of(rows.lower - 1, rows.upper - 1)
+    return shared_out(rows, moved, class_of(rows.lower, rows.upper), below)

@@ -1,0 +1,165 @@
+"""Heaps are named, and the fit is that of the values behind them. Real peaks are left alone."""
+
+import numpy as np
+import pytest
+
+import peakmix as pm
+from benchmarks.heaps import (
+    WITH,
+    WITHOUT,
+    bearings,
+    clock,
+    dates,
+    days,
+    degrees,
+    mixed,
+    new_year,
+    rounded,
+    share_named,
+    swapped,
+)
+
+
+@pytest.fixture
+def rng():
+    return np.random.default_rng(7)
+
+
+def term(fit, name):
+    return fit.estimates().filter(term=name).row(-1, named=True)
+
+
+@pytest.mark.parametrize("name", WITHOUT)
+@pytest.mark.parametrize("n", [400, 3000])
+def test_no_heap_is_found_where_there_is_none(name, n):
+    assert share_named(WITHOUT[name], n, 5) == 0
+
+
+@pytest.mark.parametrize("name", WITH)
+def test_each_kind_of_heap_is_named_and_leaves_one_peak(name, rng):
+    sample = WITH[name](rng, 600)
+    fit = pm.fit(sample)
+    assert "heap" in fit.headline
+    assert str(fit.model) in ("vonmises", "negativebinomial")
+    assert fit.data is sample
+    assert fit.to_dict()["data"]["n"] == sample.n
+    assert "heap" not in pm.fit(sample, fit.model, heaps="keep").headline
+    assert fit.memberships().height == 600
+
+
+def test_a_placeholder_leaves_the_fit_of_the_other_dates(rng):
+    known = days(rng, 300, kappa=8)
+    fit = pm.fit(dates(np.append(known, new_year(known[:100]))), "vonmises")
+    assert "about 100 cases (25%) on 1 Jan" in fit.headline
+    assert fit.to_dict()["data"]["n_fitted"] == 300
+    assert fit.loglik == pytest.approx(pm.fit(dates(known), "vonmises").loglik, abs=0.01)
+
+
+def test_midnight_is_set_apart_from_timestamps(rng):
+    minutes = mixed(rng, 0.2, 0, 4 * bearings(rng, 800, 2, 180)).astype(int)
+    stamps = np.datetime64("2021-03-01T00:00") + 1440 * rng.integers(0, 60, 800) + minutes
+    fit = pm.fit(pm.times(stamps.astype(str)))
+    assert "on 00:00" in fit.headline
+    assert fit.components[0].mu == pytest.approx(12, abs=0.3)
+    assert fit._fitted.sample.series.cases.sum() == pytest.approx(fit._fitted.sample.n)
+
+
+@pytest.mark.parametrize("share", [0.4, 1.0])
+def test_swapped_dates_are_swapped_back(share, rng):
+    true = days(rng, 4000, 200, 4)
+    fit, plain = (
+        pm.fit(dates(e), "vonmises") for e in (mixed(rng, share, swapped(true), true), true)
+    )
+    assert fit.components[0].mu == pytest.approx(plain.components[0].mu, abs=1)
+    assert fit.components[0].kappa == pytest.approx(plain.components[0].kappa, rel=0.1)
+
+
+def test_dates_mostly_on_the_first_stand_for_their_months(rng):
+    true = days(rng, 3000, 200, 4)
+    given = mixed(rng, 0.8, true.astype("M8[M]").astype("M8[D]"), true)
+    fit = pm.fit(dates(given), "vonmises")
+    assert "stands for its month" in fit.headline
+    assert fit.components[0].mu == pytest.approx(200, abs=2)
+
+
+@pytest.mark.parametrize("steps", [(5,), (10,), (5, 10)])
+def test_rounded_counts_keep_their_information(steps, rng):
+    given = true = rng.negative_binomial(8, 8 / 48, 5000)
+    for step in steps:
+        given = mixed(rng, 0.4, (true + step // 2) // step * step, given)
+    fit = pm.fit(pm.counts(given))
+    assert str(fit.model) == "negativebinomial"
+    assert fit.to_dict()["data"]["n_fitted"] == 5000
+    assert fit.components[0].mean == pytest.approx(true.mean(), abs=0.4)
+    assert fit.goodness_of_fit().p_value > 0.01
+
+
+def test_extra_zeros_stay_beside_rounding(rng):
+    given = mixed(rng, 0.3, 0, rounded(rng, 0.4, rng.poisson(25, 3000), 5))
+    fit = pm.fit(pm.counts(given), "zero + poisson")
+    assert "multiples of 5" in fit.headline
+    assert fit._fitted.sample.cells.last[0] == 0
+    assert fit.components[0].weight == pytest.approx(0.3, abs=0.02)
+
+
+def test_rounded_bearings_keep_their_direction(rng):
+    true = bearings(rng, 5000, 20, 100)
+    fit = pm.fit(degrees(rounded(rng, 0.5, true, 10), 1), "vonmises")
+    assert "intervals of 10°" in fit.headline
+    assert fit.components[0].mu == pytest.approx(true.mean(), abs=0.15)
+    assert fit.components[0].kappa == pytest.approx(20, rel=0.06)
+
+
+def test_a_code_among_counts_is_set_apart(rng):
+    fit = pm.fit(pm.counts(np.append(rng.poisson(6, 500), [999] * 20)))
+    assert "about 20 cases (4%) on 999" in fit.headline
+    assert str(fit.model) == "poisson"
+
+
+def test_a_narrow_peak_on_a_round_number_is_found(rng):
+    fit = pm.fit(degrees(mixed(rng, 0.05, rng.normal(90, 1, 2000), rng.uniform(0, 360, 2000)), 1))
+    assert "heap" not in fit.headline
+    assert term(fit, "peak")["estimate"] == pytest.approx(90, abs=1.5)
+
+
+def test_a_spike_that_the_model_asks_for_is_kept(rng):
+    sample = degrees(mixed(rng, 0.2, 0, bearings(rng, 500, 2, 120)), 1)
+    fit = pm.fit(sample, "vonmises(mu=0, kappa=20000) + vonmises")
+    assert "heap" not in fit.headline
+    assert fit.components[0].weight == pytest.approx(0.2, abs=0.05)
+
+
+def test_heaps_are_undone_beside_covariates(rng):
+    arm = rng.integers(0, 2, 2000)
+    given = rounded(rng, 0.4, rng.poisson(20 * 1.5**arm), 5)
+    fit = pm.fit(pm.counts(given, covariates={"arm": arm}), "poisson", formula="rate ~ arm")
+    assert "multiples of 5" in fit.headline
+    assert np.exp(fit.coefficients()["estimate"].to_numpy()) == pytest.approx([20, 1.5], rel=0.03)
+
+    known = days(rng, 2000, 150 + 20 * arm, 6)
+    sample = pm.times(mixed(rng, 0.2, new_year(known), known), covariates={"arm": arm})
+    fit = pm.fit(sample, "vonmises", formula="mu ~ arm")
+    assert "1 Jan" in fit.headline
+    assert fit.coefficients().filter(predictor="arm")["estimate"][0] == pytest.approx(20, abs=3)
+
+
+def test_the_interval_for_flocks_covers(rng):
+    covered = 0
+    for _ in range(40):
+        flocks = clock(4 * bearings(rng, 150, 3, 180), np.ceil(rng.lognormal(2, 1, 150)))
+        peak = term(pm.fit(flocks, "vonmises"), "peak")
+        covered += peak["lower"] < 12 < peak["upper"]
+    assert covered >= 34
+
+
+def test_each_group_has_its_own_heaps(rng):
+    true = rng.poisson(30, 500)
+    groups = {"exact": pm.counts(true), "rounded": pm.counts(rounded(rng, 0.5, true, 5))}
+    fits = pm.fit_each(groups, "poisson")
+    assert ["heap" in each.headline for each in fits.values()] == [False, True]
+    assert "rounded: A heap" in str(pm.contrast(groups, model="poisson"))
+
+
+def test_an_unknown_choice_is_refused():
+    with pytest.raises(pm.InputError, match="keep"):
+        pm.fit(pm.counts([1, 2, 3]), heaps="off")
