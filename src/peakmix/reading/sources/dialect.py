@@ -74,5 +74,5 @@ class Dialect:
         text = text.replace(self.escape + self.quote, 2 * self.quote) if self.escape else text
         if self.separator == " ":
             single = pl.Series([text]).str.replace_all(r"[^\S\n]{2,}|[^\S\n ]", " ")
-            text = single.str.replace_all(r"(?m)^ | $", "").item()
+            text = single.item().replace("\n ", "\n").replace(" \n", "\n").lstrip(" ")
         return with_strays_hidden(text, self.separator, self.quote, self.n_separators)
