@@ -64,8 +64,9 @@ class Profile:
         """A column's cells that hold something, as text."""
         if place not in self._cells:
             words = {word.lower() for word in (*self.options.missing_text, *self.options.zero_text)}
-            cells = (cell for (cell,) in self.rows([place]) if cell.lower() not in words)
-            self._cells[place] = [cell for cell in cells if not spelling.is_blank(cell)]
+            words |= spelling.BLANKS
+            cells = as_text(self.top[str(place)]).to_list()
+            self._cells[place] = [cell for cell in cells if cell.lower() not in words]
         return self._cells[place]
 
     def rows(self, places: list[int]) -> list[tuple[str, ...]]:

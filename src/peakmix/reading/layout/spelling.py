@@ -11,6 +11,7 @@ from peakmix.parsing.numbers import MISSING_WORDS
 from peakmix.reading.cells import SHEET_ERROR
 
 DASHES = ("-", "–", "—", "--")
+BLANKS = frozenset((*MISSING_WORDS, *DASHES))
 
 # The patterns are written so that both `re` and Polars read them.
 _SUMS = (
@@ -53,7 +54,7 @@ def name_key(name: str) -> str:
 
 def is_blank(cell: str | None) -> bool:
     """Whether a cell is empty, or holds one of the usual stand-ins for a value."""
-    return cell is None or cell.strip().lower() in (*MISSING_WORDS, *DASHES)
+    return cell is None or cell.strip().lower() in BLANKS
 
 
 @lru_cache(maxsize=4096)
