@@ -104,14 +104,35 @@ WATSON_ROUNDING = 0.036  # radians: angles rounded to 2° serve as exact
 
 MOST_PEAKS = 6  # that `compare` tries by default
 MOST_TRIALS = 1_000  # a larger count is seldom one of successes, so no binomial is tried
+CASES_PER_PARAMETER = 4.0  # a default model beyond one peak needs this many; fewer only fit noise
+LEAST_ON_CYCLE = 3.0  # cases, to show a place and a width
+EDGE_PARAMETERS = 3  # what a skew-normal's cliff costs, as it can be placed against any chance gap
 MOST_SHAPES = 3  # components of a typical season; more would only follow single years
 LEAST_CHANCE = 0.005  # a rival shape that is less likely to win adds nothing to an interval
 SAME_PEAK = 0.8  # radians: a rival that is highest further off says nothing of this peak's shape
 
-# Peaks of a fitted cycle.
+# Peaks of a fitted curve.
 
 LEAST_PROMINENCE = 0.05  # of the curve's range: a lower bump is no peak, however sure
 DIP_LEVEL = 0.99  # a dip is tested where it is deepest, so it must pass more than the usual 0.95
+DIP_SCORES = (
+    1.3,
+    2.9,
+)  # what the cases must show of a dip to 0, and of a faint one, as ripples are
+DOUBTFUL_DIP = 0.7  # a dip with this share of that support makes the count "2 or 3"
+RIVAL = 0.1  # so does one in a model that has this much of the criterion's support
+
+# The verdict on cycles with no dates. Together the two levels make about 5%.
+
+BEATS_UNIFORM = 0.04
+UNEVEN_HARMONICS = 0.01
+
+# What the headline owns to.
+
+MISFIT = 0.01  # at 0.05, one sound headline in twenty would carry the warning
+EMPTY_SHARE = 0.02  # of the cases, expected below the least count: that suggests a window
+LEAST_IN_TROUGH = 3.0  # cases in its twelfth of the cycle; seeing none leaves this many plausible
+NO_LIMIT = 1e6  # an upper limit this many times its estimate is only where the search stopped
 
 # Units with effects of their own. Effects and coefficients are on the link scale.
 

@@ -2,37 +2,50 @@
 
 import math
 from dataclasses import replace
+from operator import attrgetter
 
 import numpy as np
 
 from peakmix.data.axis import figure
+from peakmix.display.caveats import caveats
 from peakmix.display.effects import effects_answer
 from peakmix.display.figures import level_of, listed, percent, value_of, with_interval
-from peakmix.display.seasons import dated_answer
+from peakmix.display.seasons import dated_answer, no_peak_shown
 from peakmix.fitting import Fitted
 from peakmix.inference.bins import CountBins, bins_of
-from peakmix.inference.records import Estimate, Estimates, Summary
+from peakmix.inference.records import Estimate, Estimates, Findings, Summary
 
 
 def answer(summary: Summary) -> str:
     fitted, estimates = summary.fitted, summary.estimates
     if fitted.solution.status == "degenerate":
         return "This model has no regular maximum on these data. Do not report its estimates."
-    if summary.findings is not None:
+    if fitted.series is not None and summary.findings is not None:
         text = dated_answer(fitted, estimates, summary.findings)
-        return " ".join(filter(None, [text, fitted.sample.left_out]))
-    if estimates.coefficients:
-        return effects_answer(fitted, estimates)
-    return " ".join(filter(None, [mixture_answer(fitted, estimates), fitted.sample.left_out]))
+    elif estimates.coefficients:
+        text = effects_answer(fitted, estimates)
+    else:
+        text = mixture_answer(fitted, estimates, summary.findings, summary.ranking is not None)
+    return " ".join(filter(None, [text, *caveats(summary), fitted.sample.left_out]))
 
 
-def mixture_answer(fitted: Fitted, estimates: Estimates) -> str:
-    words = _Words(fitted, estimates)
-    axis = fitted.sample.axis
-    if axis.period is None:
-        return words.of_counts()
-    named = all(each.name for each in fitted.model.terms)
-    return words.of_errors() if axis.about_target and named else words.of_cycle()
+def mixture_answer(
+    fitted: Fitted, estimates: Estimates, findings: Findings | None = None, chosen: bool = False
+) -> str:
+    """A model that was `chosen` speaks of peaks, and one that the user named of its components."""
+    words, axis = _Words(fitted, estimates), fitted.sample.axis
+    if axis.about_target and all(each.name for each in fitted.model.terms):
+        return words.of_errors()
+    if findings is not None and findings.verdict not in (None, "peaked"):
+        return words.without_peak(findings.verdict)
+    if findings is not None and findings.peaks and chosen:
+        sentences = words.peaks(findings)
+    else:
+        sentences = [words.groups() if axis.period is None else words.components_on_cycle()]
+        if findings is not None and 0 < len(findings.peaks) < len(words.placed):
+            count = len(findings.peaks)
+            sentences.append(f"The data support only {count} peak{'s' * (count > 1)} among them.")
+    return " ".join([*sentences, *words.extent()])
 
 
 class _Words:
@@ -41,6 +54,7 @@ class _Words:
         self.reasons: set[str | None] = set()
         self.components = fitted.mixture.model.terms
         self.present = [k for k, each in enumerate(self.components) if each.weight != 0]
+        self.placed = [k for k in self.present if self.components[k].parameters]
         self.level: float | None = estimates.level
 
     def row(self, component: int | None, term: str) -> Estimate:
@@ -50,33 +64,78 @@ class _Words:
         return value_of(self.axis, self.row(component, term))
 
     def ranged(self, component: int | None, term: str) -> str:
+        return self.said(self.row(component, term))
+
+    def said(self, row: Estimate) -> str:
         """Only the first interval in an answer names its level, and each reason is given once."""
-        row = self.row(component, term)
         row = replace(row, note=None) if row.note in self.reasons else row
         self.reasons.add(row.note)
         text = with_interval(self.axis, row, self.level)
         self.level = self.level if math.isnan(row.lower) else None
         return text
 
-    def of_cycle(self) -> str:
-        cycle = self.axis.cycle
-        if math.isnan(self.row(None, "peak").estimate):
-            return f"No peak: the cases are spread evenly over the {cycle or 'cycle'}."
-        peaks = [k for k in self.present if self.components[k].parameters]
-        if len(peaks) > 1:
-            each = [f"{self.ranged(k, 'peak')} with {self.value(k, 'weight')}" for k in peaks]
-            text = f"{len(peaks)} peaks: {listed(each)} of cases."
-            if len({self.value(k, "peak") for k in [*peaks, None]}) > len(peaks):
-                text += f" Together they are highest at {self.ranged(None, 'peak')}."
-        elif self.row(peaks[0], "shape").note:
-            text = f"Mean direction {self.ranged(peaks[0], 'mean')}."
+    def without_peak(self, verdict: str | None) -> str:
+        has_peak = not math.isnan(self.row(None, "peak").estimate)
+        place = self.ranged(None, "peak") if has_peak else None
+        return " ".join(no_peak_shown(verdict, self.axis.cycle or "cycle", place))
+
+    def peaks(self, findings: Findings) -> list[str]:
+        peaks, count, on_cycle = findings.peaks, len(findings.peaks), self.axis.period is not None
+        if on_cycle and count == 1:
+            found = [self.lone_peak()]
         else:
-            text = f"Peak {self.ranged(None, 'peak')}."
+            role = "location" if on_cycle else "plain"
+            each = [
+                self.said(Estimate(None, "peak", e.at, lower=e.lower, upper=e.upper, role=role))
+                + f" with {percent(e.share)}" * (count > 1)
+                for e in (peaks if on_cycle else sorted(peaks, key=attrgetter("at")))
+            ]
+            found = [f"{count} peaks: {listed(each)} of cases." if each[1:] else f"Peak {each[0]}."]
+        if (most := findings.most_peaks) > count:
+            found.append(f"The count is in doubt: there may be {count} or {most} peaks.")
+        if len(self.placed) > max(most, count):
+            found.append(f"The {len(self.placed)} components only trace that shape.")
+        if on_cycle:
+            return found
+        if len(self.present) == count > 1:
+            return [*found, self.groups()]
+        if self.hides_weights():
+            return found
+        start = self._start(self.present[0]) if len(self.present) == 1 else ""
+        return [*found, f"The mean is {self.ranged(None, 'mean')}{start}."]
+
+    def lone_peak(self) -> str:
+        if len(self.placed) == 1 and self.row(self.placed[0], "shape").note:
+            return f"Mean direction {self.ranged(self.placed[0], 'mean')}."
+        return f"Peak {self.ranged(None, 'peak')}."
+
+    def components_on_cycle(self) -> str:
+        if math.isnan(self.row(None, "peak").estimate):
+            return "No peak: this mixture is flat."
+        if len(self.placed) < 2:
+            return self.lone_peak()
+        each = [f"{self.ranged(k, 'peak')} with {self.value(k, 'weight')}" for k in self.placed]
+        text = f"{len(each)} components: {listed(each)} of cases."
+        if len({self.value(k, "peak") for k in [*self.placed, None]}) > len(each):
+            text += f" Together they are highest at {self.ranged(None, 'peak')}."
+        return text
+
+    def extent(self) -> list[str]:
+        """The season of a cycle, or what a window hid of counts."""
+        if self.axis.period is None:
+            shown = self.estimates.find(None, "unseen") and not self.hides_weights()
+            return [f"Unseen, outside the window: {self.ranged(None, 'unseen')}."] if shown else []
+        if math.isnan(self.row(None, "peak").estimate):
+            return []
         start, end, length = (
             self.value(None, f"season_{part}") for part in ("start", "end", "length")
         )
         share = level_of(self.estimates.season_share)
-        return f"{text} {share} of cases lie from {start} to {end} ({length})."
+        return [f"{share} of cases lie from {start} to {end} ({length})."]
+
+    def hides_weights(self) -> bool:
+        """Where the number unseen is not identified, nor are the weights."""
+        return self.row(None, "unseen").note is not None
 
     def of_errors(self) -> str:
         shares = [
@@ -89,11 +148,9 @@ class _Words:
             )
         return text
 
-    def of_counts(self) -> str:
-        unseen = self.estimates.find(None, "unseen")
+    def groups(self) -> str:
         shares = [self.value(k, "weight") for k in range(len(self.components))]
-        # Where the number unseen is not identified, nor are the weights.
-        if seen_only := unseen is not None and unseen.note is not None:
+        if seen_only := self.hides_weights():
             bins = bins_of(self.fitted)
             assert isinstance(bins, CountBins)
             shares = [percent(each) for each in bins.by_component.sum(axis=1) / bins.expected.sum()]
@@ -104,18 +161,16 @@ class _Words:
         text = f"{count}{' among the cases seen' * seen_only}: {'; '.join(groups)}."
         if self.fitted.solution.plan.origin is not None:
             text += " Means are per unit of exposure."
-        if unseen is not None and not seen_only:
-            text += f" Unseen, outside the window: {self.ranged(None, 'unseen')}."
         return text
 
     def _group(self, k: int) -> str:
         if not self.components[k].parameters:
             return "only zeros"
         mean = self.ranged(k, "shifted_mean" if self.estimates.find(k, "shifted_mean") else "mean")
-        start = (
-            f", starting at {self.ranged(k, 'shift')}" if self.estimates.find(k, "shift") else ""
-        )
-        return f"mean {mean}{start}"
+        return f"mean {mean}{self._start(k)}"
+
+    def _start(self, k: int) -> str:
+        return f", starting at {self.ranged(k, 'shift')}" if self.estimates.find(k, "shift") else ""
 
 
 def likeliest_components(fitted: Fitted) -> list[str]:

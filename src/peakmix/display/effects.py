@@ -27,7 +27,7 @@ def effects_answer(fitted: Fitted, estimates: Estimates) -> str:
     parts = [_shares(fitted), _places(fitted, estimates)]
     parts += [f"Of {len(slopes)} effects, these are the clearest."] * (len(slopes) > _MOST_NAMED)
     parts += [f"The {measure} is {listed(own)}." for measure, own in by_measure.items()]
-    return " ".join(filter(None, [*parts, fitted.sample.left_out]))
+    return " ".join(filter(None, parts))
 
 
 def slopes_of(estimates: Estimates) -> list[Coefficient]:

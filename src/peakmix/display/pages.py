@@ -4,6 +4,8 @@ import math
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+from scipy import special
+
 from peakmix.data.axis import figure
 from peakmix.data.sample import Sample
 from peakmix.display.answer import answer, likeliest_components, mixture_answer
@@ -149,6 +151,8 @@ def test_line(test: Test) -> str:
     df = f" on {test.df:.0f} df" if test.name == "chi-squared" else ""
     verdict = _VERDICTS.get(test.name)
     meaning = "" if verdict is None else f": {verdict[test.p_value > 0.05]}"
+    if test.name == "chi-squared" and special.chdtrc(test.df, test.statistic) < 0.05 < test.p_value:
+        meaning = ": the cycles differ so much that the test cannot tell misfit from noise"
     label = "likelihood ratio " * (test.name in ("any peak", "one more component"))
     return (
         f"{name}{':' * bool(label)} {label}{figure(test.statistic)}{df}, "

@@ -126,20 +126,12 @@ class _Words:
     def no_steady_peak(self) -> list[str]:
         verdict, cycle, count = self.findings.verdict, self.axis.cycle, self.findings.cycles
         has_peak = not math.isnan(self.row("peak").estimate)
-        if verdict == "even":
-            return [
-                f"No peak: the cases are spread evenly over the {cycle}, and the data rule out a "
-                f"peak ÷ trough over {policy.EVEN_RATIO:g}."
-            ]
-        if verdict == "unclear":
-            guess = f"The fitted curve is highest at {self.place()}, but that may be chance."
-            return ["The data neither show a peak nor rule one out.", *[guess] * has_peak]
-        opening = f"The cases are plainly uneven over the {cycle}"
-        if not has_peak:
-            return [f"{opening}, but this model is flat."]
+        if verdict != "uneven" or not has_peak:
+            return no_peak_shown(verdict, str(cycle), self.place() if has_peak else None)
         curve = "typical season" if self.is_typical else "fitted curve"
         found = [
-            f"{opening}, but {count:,} {cycle}s do not establish a steady time for the peak.",
+            f"The cases are plainly uneven over the {cycle}, but {count:,} {cycle}s do not "
+            "establish a steady time for the peak.",
             f"The {curve} is highest at {self.place()}.",
         ]
         first = self.series.datetimes(self.series.start[0])
@@ -150,6 +142,19 @@ class _Words:
         if 1 < len(seen) <= _MOST_NAMED:
             found.append(f"The seasons peaked on {listed(seen)}.")
         return found + self.unusual()
+
+
+def no_peak_shown(verdict: str | None, cycle: str, highest: str | None) -> list[str]:
+    """`highest` is where the fitted curve is so, unless it is flat."""
+    if verdict == "even":
+        return [
+            f"No peak: the cases are spread evenly over the {cycle}, and the data rule out a "
+            f"peak ÷ trough over {policy.EVEN_RATIO:g}."
+        ]
+    if verdict == "unclear":
+        guess = f"The fitted curve is highest at {highest}, but that may be chance."
+        return ["The data neither show a peak nor rule one out.", *[guess] * bool(highest)]
+    return [f"The cases are plainly uneven over the {cycle}, but this model is flat."]
 
 
 def typical_week(day: float) -> int:

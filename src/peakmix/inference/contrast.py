@@ -8,14 +8,13 @@ from itertools import combinations
 import numpy as np
 from scipy import special
 
-from peakmix import policy
-from peakmix.arrays import TAU, Floats
-from peakmix.core import Curve, Plan, masses
+from peakmix.arrays import TAU
 from peakmix.data.axis import Axis
 from peakmix.errors import InputError
 from peakmix.fitting import Fitted
 from peakmix.inference.intervals import MOST_DF, Limits, Request, Why, limits_of, quantile, record
-from peakmix.inference.records import Contrast, Estimate, Estimates, Test
+from peakmix.inference.overlap import Plausible, overlap, plausible_models
+from peakmix.inference.records import Contrast, Estimates, Ranking, Test
 from peakmix.inference.seasons.within import Within, within_seasons
 
 _ON_CYCLES = ("peak", "mean", "season_start", "season_end", "season_length", "sd")
@@ -31,11 +30,19 @@ def check_comparable(axis: Axis, other: Axis) -> None:
         raise InputError("Two fits can be contrasted only with data of one kind, unit and cycle.")
 
 
-def contrasts(fits: Sequence[Fitted], request: Request) -> dict[tuple[int, int], Contrast]:
+def contrasts(
+    fits: Sequence[Fitted], rankings: Sequence[Ranking | None], request: Request
+) -> dict[tuple[int, int], Contrast]:
     """Every pair. With more than one, the p-values allow for their number, by Holm's rule."""
     limits = [limits_of([each], request) for each in fits]
+    models = [
+        plausible_models(*own, request, index)
+        for index, own in enumerate(zip(fits, limits, rankings, strict=True))
+    ]
     found = {
-        (i, j): _contrast((fits[i], fits[j]), [limits[i], limits[j]], request)
+        (i, j): _contrast(
+            (fits[i], fits[j]), [limits[i], limits[j]], [models[i], models[j]], request
+        )
         for i, j in combinations(range(len(fits)), 2)
     }
     tested = [pair for pair, each in found.items() if not math.isnan(each.test.p_value)]
@@ -52,7 +59,9 @@ def overall_test(pairs: Sequence[Contrast]) -> Test:
     return min((each.test for each in pairs), key=lambda test: np.fmin(test.p_value, 2.0))
 
 
-def _contrast(fits: tuple[Fitted, Fitted], both: list[Limits], request: Request) -> Contrast:
+def _contrast(
+    fits: tuple[Fitted, Fitted], both: list[Limits], models: list[list[Plausible]], request: Request
+) -> Contrast:
     axis = fits[0].sample.axis
     wanted = _ON_COUNTS if axis.period is None else _ON_CYCLES
     names = [name for name in wanted if all(_place_of(each, name) is not None for each in both)]
@@ -69,7 +78,8 @@ def _contrast(fits: tuple[Fitted, Fitted], both: list[Limits], request: Request)
         record(axis, None, name, "plain" if axis.period is None else "length", figures, False, note)
         for name, (figures, note, _) in zip(names, differences, strict=True)
     ]
-    rows.append(_overlap(fits, both, request))
+    unsure = request.intervals == "none" or any((e.why == Why.DEGENERATE).any() for e in both)
+    rows.append(overlap(models, None if unsure else request.level))
     method = " and ".join(dict.fromkeys(each.methods[0] for each in both))
     estimates = Estimates(tuple(rows), method, request.level, request.season_share, tuple(notes))
     return Contrast(*fits, estimates, differences[0][2])
@@ -122,50 +132,3 @@ def _difference(
     notes = () if note is None else (f"There is no test, as {note}.",)
     test = Test(f"no change in the {name}", statistic, welch, p_value, notes)
     return (difference, float(se.mean()), lower, upper), note, test
-
-
-@np.errstate(all="ignore")
-def _overlap(fits: tuple[Fitted, Fitted], both: list[Limits], request: Request) -> Estimate:
-    """The area under the lower of the two densities: 0 if they never meet, 1 if they are one."""
-    rng = np.random.default_rng(request.seed)
-    drawn = [
-        (f.solution.plan, _plausible_states(f, own, rng)) for f, own in zip(fits, both, strict=True)
-    ]
-    edges = np.unique(np.concatenate([_edges(plan, states[:1]) for plan, states in drawn]))
-    a, b = (_masses(plan, states, edges) for plan, states in drawn)
-    values = np.minimum(a, b).sum(axis=1).clip(0, 1)
-    value, apart = float(values[0]), values[1:] - values[0]
-    if request.intervals == "none" or any((each.why == Why.DEGENERATE).any() for each in both):
-        return Estimate(None, "overlap", value)
-    # Noise can only lower an overlap near 1, so the estimate's own bias widens the upper arm.
-    low, high = np.quantile(apart, [(1 - request.level) / 2, (1 + request.level) / 2]).tolist()
-    lower, upper = max(value + low, 0.0), min(value + max(high, -low), 1.0)
-    return Estimate(None, "overlap", value, None, float(apart.std()), lower, upper)
-
-
-def _plausible_states(fitted: Fitted, limits: Limits, rng: np.random.Generator) -> Floats:
-    """The fit's own state, then draws with its covariance. Rates are per unit of exposure."""
-    plan, df, draws = fitted.solution.plan, float(limits.df[0]), policy.OVERLAP_DRAWS
-    values, vectors = np.linalg.eigh(limits.covariance[0])
-    steps = rng.normal(size=(draws, plan.n_free)) @ (vectors * np.sqrt(values.clip(0))).T
-    if df < math.inf:
-        steps *= np.sqrt(df / rng.chisquare(df, (draws, 1)))
-    state = fitted.solution.state[None]
-    moved = plan.space.clipped(plan.space.moved(state.repeat(draws, 0), steps.clip(-20, 20)))
-    return np.vstack([state, moved]) * np.where(plan.with_role("rate"), plan.unit("rate"), 1.0)
-
-
-def _edges(plan: Plan, state: Floats) -> Floats:
-    if plan.circular:
-        edges: Floats = Curve(plan, state, 257).edges[0]
-        return edges
-    mean, sd = plan.moments(state)
-    near = mean.T + np.maximum(sd.T, 4.0) * np.linspace(-8, 8, 65)
-    return np.append(np.rint(near).clip(min(mean.min(), 0.0) - 1), [-1e15, np.inf])
-
-
-def _masses(plan: Plan, states: Floats, edges: Floats) -> Floats:
-    if plan.circular:
-        return np.diff(Curve(plan, states, 97).at(np.tile(edges, (len(states), 1)))[0])
-    found: Floats = masses(plan, states, edges[None, :-1], edges[None, 1:] - 1).sum(axis=1)
-    return found

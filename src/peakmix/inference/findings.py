@@ -1,25 +1,32 @@
-"""What a fit to dated data has found: its verdict, its peaks and its seasons."""
+"""What a fit has found: its verdict, its peaks and, for dated data, its seasons."""
 
 import math
 
 import numpy as np
 
+from peakmix import policy
 from peakmix.fitting import Fitted
 from peakmix.fitting.seasons import Calendar, Typical, fit_typical, from_the_start
-from peakmix.inference.peaks import peaks_of
-from peakmix.inference.records import Estimates, Findings
+from peakmix.inference.bins import CycleBins
+from peakmix.inference.peaks import Shape, verdict_of_undated
+from peakmix.inference.records import Estimates, Findings, Ranking, Test
 from peakmix.inference.seasons.table import season_table
 from peakmix.inference.seasons.verdict import verdict_of
 
 
 @np.errstate(all="ignore")
-def findings_of(fitted: Fitted, estimates: Estimates) -> Findings | None:
+def findings_of(
+    fitted: Fitted, estimates: Estimates, misfit: Test, ranking: Ranking | None
+) -> Findings | None:
+    """None where covariates or an exposure give each row a curve of its own."""
     series, solution = fitted.sample.series, fitted.solution
-    if series is None or solution.rows.design is not None:
+    if solution.rows.design is not None or (solution.rows.varies and not fitted.model.circular):
         return None
+    if series is None:
+        return _of_undated(fitted, estimates, misfit, ranking)
     verdict, calendar = verdict_of(series), from_the_start(series)
     regular, peak = solution.status != "degenerate", estimates.find(None, "peak")
-    peaks = peaks_of(fitted, estimates) if verdict == "peaked" and regular else ()
+    peaks = Shape(fitted).peaks(estimates) if verdict == "peaked" and regular else ()
     typical, seasons = solution.typical or _pair(fitted, calendar), []
     if typical is not None and peak is not None:
         shared = peak.se / solution.plan.per_radian
@@ -32,6 +39,23 @@ def findings_of(fitted: Fitted, estimates: Estimates) -> Findings | None:
         not calendar.folded(calendar.length).take(range(arc - 1, arc + 2), mode="wrap").all()
     )
     return Findings(verdict, peaks, tuple(seasons), cycles, unwatched)
+
+
+def _of_undated(
+    fitted: Fitted, estimates: Estimates, misfit: Test, ranking: Ranking | None
+) -> Findings | None:
+    if fitted.solution.status == "degenerate":
+        return None
+    shape, verdict = Shape(fitted), None
+    peaks = shape.peaks(estimates)
+    if isinstance(shape.bins, CycleBins):
+        verdict = verdict_of_undated(shape.bins, bool(peaks), misfit)
+    if verdict not in (None, "peaked"):
+        return Findings(verdict, ())
+    others = () if ranking is None else ranking.entries
+    rivals = [Shape(e.fitted) for e in others if e.weight > policy.RIVAL and e.fitted is not fitted]
+    most = max(each.count(policy.DOUBTFUL_DIP) for each in [shape, *rivals])
+    return Findings(verdict, peaks, most_peaks=most)
 
 
 def _pair(fitted: Fitted, calendar: Calendar) -> Typical | None:

@@ -106,6 +106,22 @@ def rank_each(
     return [each.result() for each in contests]
 
 
+def _no_spread(prepared: Prepared) -> str | None:
+    """Why no model can be chosen for these cases on a cycle, if none can."""
+    rows, axis = prepared.rows, prepared.sample.axis
+    if prepared.sample.n < policy.LEAST_ON_CYCLE:
+        return (
+            f"With n = {prepared.sample.n:.3g}, there are too few cases to show a peak and its "
+            f"width: it takes {policy.LEAST_ON_CYCLE:.0f}. If the weights are shares, give counts."
+        )
+    if prepared.sample.series is None and np.ptp(rows.centre) == 0:
+        return (
+            f"Every value is the same, {axis.label(rows.centre[0] * axis.per_radian)}, so there "
+            "is no spread to fit. Check that this is the right column."
+        )
+    return None
+
+
 class _Contest:
     def __init__(self, prepared: Prepared, criterion: str, names: list[str]) -> None:
         self.prepared, self.criterion, axis = prepared, criterion, prepared.sample.axis
@@ -113,11 +129,14 @@ class _Contest:
         self.most_parameters = math.inf
         if axis.period and not (names or axis.about_target):
             narrowest = max(float(prepared.rows.width.min()), 1e-9)
-            self.most_parameters = TAU / narrowest - 0.5  # its arcs
+            bearable = max(prepared.rows.n / policy.CASES_PER_PARAMETER, 2)
+            self.most_parameters = min(TAU / narrowest - 0.5, bearable)  # its arcs, or its cases
         elif not (axis.period or names):
             self.most_parameters = _free_cells(prepared.rows)
         self.fits: dict[str, Fitted] = {}
         self.refusals: dict[str, InputError] = {}
+        if axis.period and not names and (reason := _no_spread(prepared)):
+            self.ladders, self.refusals["any"] = [], InputError(reason)
         self.unsuited = self.refusals if names else {}  # a usual model is passed over in silence
 
     def next_round(self, step: int) -> list[str]:
@@ -150,7 +169,8 @@ class _Contest:
         scores, n = dict.fromkeys(self.fits, math.inf), self.prepared.sample.n
         for name, fitted in self.fits.items():
             if (each := fitted.solution).status != "degenerate":
-                size, loglik = each.plan.n_parameters + each.edges, each.loglik / divisor
+                size, loglik = each.plan.n_parameters, each.loglik / divisor
+                size += policy.EDGE_PARAMETERS * each.edges
                 own = n if each.typical is None else min(n, each.typical.n_weeks)
                 scores[name] = CRITERIA[self.criterion](loglik - each.charge, size, own)
         return scores
@@ -192,10 +212,7 @@ class _Contest:
                 "its limit, as chance alone can produce these."
             )
         if len(self.ladders[0]) > 1 and winner.startswith(f"{policy.MOST_PEAKS}*"):
-            notes.append(
-                f"No more than {policy.MOST_PEAKS} peaks were tried. With this many cases, extra "
-                "ones may only be tracing a shape that the family does not have."
-            )
+            notes.append(f"No more than {policy.MOST_PEAKS} components were tried.")
         return notes
 
 

@@ -100,11 +100,12 @@ class Season:
 
 @dataclass(frozen=True)
 class Findings:
-    verdict: Verdict
+    verdict: Verdict | None  # for a cycle
     peaks: tuple[Peak, ...]  # highest first
-    seasons: tuple[Season, ...]
-    cycles: int  # that have cases
-    extrapolated: bool  # the fit is highest where nobody watched
+    seasons: tuple[Season, ...] = ()
+    cycles: int = 0  # that have dated cases
+    extrapolated: bool = False  # the fit is highest where nobody watched
+    most_peaks: int = 0  # with those that are in doubt, if any were looked for
 
 
 @dataclass(frozen=True)
@@ -154,5 +155,5 @@ class Summary:
     estimates: Estimates
     tests: tuple[Test, ...]  # the χ² first
     ranking: Ranking | None = None  # if the model was chosen by one
-    findings: Findings | None = None  # for dated data
+    findings: Findings | None = None
     term_tests: tuple[TermTest, ...] = ()

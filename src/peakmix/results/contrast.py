@@ -91,7 +91,8 @@ class Contrast(Shown):
     def _pairs(self, options: Options) -> Pairs:
         request = request_of(options, self.first._seed)
         if request not in self._known:
-            self._known[request] = contrasts([each._fitted for each in self.fits], request)
+            fits, rankings = [e._fitted for e in self.fits], [e._ranking for e in self.fits]
+            self._known[request] = contrasts(fits, rankings, request)
         return self._known[request]
 
     def _page(self, options: Options) -> Document:

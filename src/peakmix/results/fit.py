@@ -109,18 +109,20 @@ class Fit(Predictions, Shown):
         >>> pm.fit(pm.counts([1, 2, 3]), "poisson").headline
         'One group: mean 2 (95% interval 0.7949 to 4.053).'
         """
-        return answer(self._summary({}, False))
+        return answer(self._summary({}))
 
     @property
     def verdict(self) -> Verdict | None:
-        """For dated data: "peaked", "uneven", "unclear" or "even". It depends on no model."""
-        series = self._fitted.sample.series
-        return None if series is None else verdict_of(series)
+        """For a cycle: "peaked", "uneven", "unclear" or "even". For dates it needs no model."""
+        if (series := self._fitted.sample.series) is not None:
+            return verdict_of(series)
+        found = self._summary({"intervals": "none"}).findings
+        return None if found is None else found.verdict
 
     @property
     def peaks(self) -> list[Peak] | None:
-        """For dated data: the peaks that they support, highest first."""
-        found = self._summary({}, False).findings
+        """Those that the data support, highest first. None with covariates or an exposure."""
+        found = self._summary({}).findings
         return None if found is None else list(found.peaks)
 
     def seasons(self, **options: Unpack[Options]) -> "pl.DataFrame":
@@ -130,7 +132,7 @@ class Fit(Predictions, Shown):
         """
         from peakmix.results.tables import seasons_frame
 
-        found = self._summary(options, False).findings
+        found = self._summary(options).findings
         return seasons_frame(() if found is None else found.seasons)
 
     @property
@@ -343,10 +345,13 @@ class Fit(Predictions, Shown):
             self._known[request] = estimate_each([self._fitted], request, executor)[0]
         return self._known[request]
 
-    def _summary(self, options: Options, tested: bool = True) -> Summary:
+    def _summary(self, options: Options, whole: bool = True) -> Summary:
+        """If it is not `whole`, it has no tests or findings, which tables do not need."""
         estimates = self._estimates(request_of(options, self._seed), options.get("executor"))
-        tests = (self._chi_squared, *self._tests) if tested else ()
-        findings = findings_of(self._fitted, estimates)
+        if not whole:
+            return Summary(self._fitted, estimates, (), self._ranking)
+        tests = self._chi_squared, *self._tests
+        findings = findings_of(self._fitted, estimates, tests[0], self._ranking)
         return Summary(self._fitted, estimates, tests, self._ranking, findings, self._term_tests)
 
     def _ratio_test(

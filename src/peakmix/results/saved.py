@@ -104,7 +104,8 @@ def _findings_dict(summary: Summary) -> dict[str, Any]:
         for row in season_rows(found.seasons)
     ]
     peaks = [{k: finite(v) for k, v in asdict(each).items()} for each in found.peaks]
-    return {"verdict": found.verdict, "peaks": peaks, "seasons": seasons}
+    dated = {"seasons": seasons} if summary.fitted.series is not None else {}
+    return {"verdict": found.verdict, "peaks": peaks, **dated}
 
 
 def season_rows(seasons: Sequence[Season]) -> list[dict[str, Any]]:

@@ -1,6 +1,6 @@
 """A fit with covariates, at one setting of them."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, Unpack
 
 from peakmix.display.document import Document
@@ -52,7 +52,7 @@ class Setting(Fit):
         return None
 
     def _page(self, options: Options) -> Document:
-        return setting_page(replace(self._summary(options, False), findings=None), self._where)
+        return setting_page(self._summary(options, False), self._where)
 
     def _charted(self) -> None:  # type: ignore[override]
         return None

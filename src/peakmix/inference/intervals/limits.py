@@ -114,7 +114,13 @@ class Limits:
         smooth = self.quantities.plan.circular | ~self.quantities.named("peak")
         has_se = (rate > 0) & (rate < np.inf) & smooth & np.isin(self.why, (0, Why.ANYWHERE))
         se = np.where(has_se, rate * self.se, np.nan)
-        return found[0], se, found[3:].min(0) + none, found[3:].max(0) + none
+        lower, upper = found[3:].min(0) + none, found[3:].max(0) + none
+        return (
+            found[0],
+            se,
+            lower,
+            np.where(upper > policy.NO_LIMIT * (abs(found[0]) + 1), np.inf, upper),
+        )
 
 
 def quantile(level: float, df: Floats | float = np.inf) -> Floats:

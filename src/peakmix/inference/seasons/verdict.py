@@ -36,15 +36,15 @@ class Departures:
 
 def verdict_of(series: Series) -> Verdict:
     found = departures(series)
-    together = _beyond_noise(found, found.waves.sum(axis=0)[None], found.totals.sum(keepdims=True))
-    uneven = min(together, _beyond_noise(found, found.waves, found.totals)) < policy.PLAINLY_UNEVEN
+    together = beyond_noise(found, found.waves.sum(axis=0)[None], found.totals.sum(keepdims=True))
+    uneven = min(together, beyond_noise(found, found.waves, found.totals)) < policy.PLAINLY_UNEVEN
     if found.cycles < 2:
         peaked = uneven
     else:
         peaked = together < policy.UNEVEN and recurrence(found).p_value < policy.RECURS
     if peaked or uneven:
         return "peaked" if peaked else "uneven"
-    return "even" if found.all_round and _most_ratio(found) < policy.EVEN_RATIO else "unclear"
+    return "even" if found.all_round and most_ratio(found) < policy.EVEN_RATIO else "unclear"
 
 
 def departures(series: Series) -> Departures:
@@ -116,14 +116,14 @@ def _noise(cases: Floats, level: Floats) -> tuple[float, float]:
     return (noise, len(seen) / 2) if noise > 1 else (1.0, math.inf)
 
 
-def _beyond_noise(found: Departures, waves: Waves, totals: Floats) -> float:
+def beyond_noise(found: Departures, waves: Waves, totals: Floats) -> float:
     """The p-value that these sums are noise."""
     df = 2 * waves.size
     ratio = 2 * (abs(waves) ** 2 / totals[:, None]).sum() / (found.noise * df)
     return float(special.fdtrc(df, min(found.noise_df, 1e9), ratio))
 
 
-def _most_ratio(found: Departures) -> float:
+def most_ratio(found: Departures) -> float:
     """The greatest peak ÷ trough that the harmonics allow, one-sided at 95%."""
     n, places = found.totals.sum(), np.arange(72)[:, None] * (TAU / 72)
     curve = 1 + 2 * (np.exp(-1j * places * _ORDERS) @ found.waves.sum(axis=0)).real / n

@@ -1,0 +1,32 @@
+"""What a headline must own to: a model that misfits, or that fills values which cannot occur."""
+
+import numpy as np
+
+from peakmix import policy
+from peakmix.data.axis import figure
+from peakmix.display.figures import p_value
+from peakmix.inference.bins import CountBins
+from peakmix.inference.records import Summary
+
+
+def caveats(summary: Summary) -> list[str]:
+    test = summary.tests[0]
+    if not test.p_value < policy.MISFIT:
+        return []
+    misfit = f"χ² = {figure(test.statistic)} on {test.df:.0f} df, {p_value(test)}"
+    return [f"The data depart from this model ({misfit}).", *_empty_start(summary)]
+
+
+def _empty_start(summary: Summary) -> list[str]:
+    rows = summary.fitted.solution.rows
+    if summary.fitted.model.circular or rows.lower[0] <= (rows.window or [0])[0]:
+        return []
+    bins, least = CountBins(summary.fitted), rows.lower[0]
+    with np.errstate(all="ignore"):
+        expected = bins.expected[bins.end < least].sum()
+    if not expected > max(policy.EMPTY_SHARE * rows.n, 2 * policy.LEAST_CASES):
+        return []
+    return [
+        f"It expects {expected:,.0f} cases below {figure(least)}, where there are none: if those "
+        f"could not be seen, give --window {least:.0f}.. to say so."
+    ]

@@ -1,0 +1,43 @@
+"""Whether independent cases really thin out where a fitted curve dips.
+
+Components that trace one shape leave ripples, which their own standard errors would vouch for.
+"""
+
+import numpy as np
+from scipy import special
+
+from peakmix import policy
+from peakmix.arrays import TAU, Floats, centred
+from peakmix.inference.bins import Bins, CycleBins
+
+# Half-widths of the stretches that are compared, as shares of the way from a top to its dip.
+_ROUND_TOP = np.array([0.1, 0.25, 0.5])[:, None, None]
+_ROUND_DIP = np.array([0.25, 0.5])[:, None]
+
+
+def excess_over_dips(bins: Bins, tops: Floats, dips: Floats) -> Floats:
+    """How far the cases round each top outnumber those round its dip, as a normal score."""
+    apart = abs(centred(tops - dips) if isinstance(bins, CycleBins) else tops - dips)
+    high, high_room = _within(bins, tops, apart * _ROUND_TOP)
+    low, low_room = _within(bins, dips, apart * _ROUND_DIP)
+    level = (high + low) / (high_room + low_room)
+    deviance = special.rel_entr(high, level * high_room) + special.rel_entr(low, level * low_room)
+    counts = (high > level * high_room) & (high >= policy.LEAST_CASES)
+    found: Floats = np.sqrt(2 * np.where(counts, deviance.clip(0), 0.0)).max(axis=(0, 1))
+    return found
+
+
+def _within(bins: Bins, middle: Floats, reach: Floats) -> list[Floats]:
+    """The cases in each stretch, and the room for them: its counts, or its time watched."""
+    if isinstance(bins, CycleBins):
+        edges = np.append(bins.start + TAU * np.arange(-1, 2)[:, None], bins.end[-1] + TAU)
+        amounts = np.tile([bins.observed, bins.even], 3)
+    else:
+        closed, reach = np.isfinite(bins.end), reach.clip(0.5)
+        edges = np.append(bins.start[0], bins.end[closed] + 1) - 0.5
+        amounts = np.array([bins.observed[closed], np.diff(edges)])
+    below = np.pad(amounts.cumsum(axis=1), ((0, 0), (1, 0)))
+    return [
+        np.interp(middle + reach, edges, each) - np.interp(middle - reach, edges, each)
+        for each in below
+    ]

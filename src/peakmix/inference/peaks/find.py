@@ -1,0 +1,139 @@
+"""The peaks of a fit: its local maxima that stand above a dip the data support."""
+
+import math
+from functools import cached_property
+
+import numpy as np
+
+from peakmix import policy
+from peakmix.arrays import TAU, Floats, Ints
+from peakmix.core import densities
+from peakmix.fitting import Fitted
+from peakmix.fitting.basins import basins
+from peakmix.inference.bins import Bins, bins_of
+from peakmix.inference.intervals import Information, Request, limits_of, quantile
+from peakmix.inference.peaks.dips import excess_over_dips
+from peakmix.inference.records import Estimate, Estimates, Peak
+
+_ON_CYCLE = np.arange(1440, dtype=float) * (TAU / 1440)
+_NUDGE = 0.01  # standard errors
+
+
+class Shape:
+    """The fitted curve at `places`. Counts end on a height of 0, which closes them into a ring."""
+
+    @np.errstate(all="ignore")
+    def __init__(self, fitted: Fitted) -> None:
+        self.fitted, self.plan = fitted, fitted.solution.plan
+        self.places = _ON_CYCLE
+        if not self.plan.circular:
+            self.places = (
+                self.bins.start + np.nan_to_num(self.bins.end - self.bins.start, posinf=0) // 2
+            )
+        self.curve = self._heights(fitted.solution.state[None])[0] + 1e-300
+
+    @cached_property
+    def bins(self) -> Bins:
+        return bins_of(self.fitted)
+
+    def _heights(self, states: Floats) -> Floats:
+        if self.plan.circular:
+            found: Floats = densities(self.plan, states, _ON_CYCLE[None]).sum(axis=1)
+            return found
+        each = self.bins.expected_at(states) / (self.bins.end - self.bins.start + 1)
+        return np.pad(each, ((0, 0), (0, 1)))
+
+    @np.errstate(all="ignore")
+    def count(self, strictness: float = 1.0) -> int:
+        return len(self._basins(strictness)[0])
+
+    def _basins(self, strictness: float) -> tuple[Ints, Ints]:
+        found = basins(self.curve, self._prominence)
+        if len(found[0]) < 2:
+            return found
+        return basins(
+            self.curve, lambda *e: np.fmin(self._prominence(*e), self._support(*e) / strictness)
+        )
+
+    def _prominence(self, tops: Ints, dips: Ints) -> Floats:
+        """Counts may fall through orders of magnitude, so each top is its own measure."""
+        scale = np.ptp(self.curve) if self.plan.circular else self.curve[tops]
+        found: Floats = (self.curve[tops] - self.curve[dips]) / (policy.LEAST_PROMINENCE * scale)
+        return found
+
+    def _support(self, tops: Ints, dips: Ints) -> Floats:
+        """At least 1 for a sure dip. Dated cases are not independent, so their fit must speak."""
+        if self.fitted.series is not None:
+            changes, df = self._changes
+            se = np.linalg.norm(changes[:, tops] - changes[:, dips], axis=0)
+            rise = self.curve[tops] - self.curve[dips]
+            return np.asarray(rise / (se * quantile(policy.DIP_LEVEL, df)))
+        closing = dips >= len(self.places) - 1 + self.plan.circular
+        excess = excess_over_dips(self.bins, *self.places[np.where(closing, 0, [tops, dips])])
+        needed = np.interp(self.curve[dips] / self.curve[tops], [0, 1], policy.DIP_SCORES)
+        return np.where(closing, np.inf, excess / needed)
+
+    @cached_property
+    def _changes(self) -> tuple[Floats, float]:
+        """(direction, place): the curve's change over one standard error. And their df."""
+        solution, space = self.fitted.solution, self.plan.space
+        state, df = solution.state[None], math.inf
+        if self.fitted.series is None:
+            held = solution.unidentified[None]
+            covariance = Information(solution.problem, np.zeros(1, np.intp), state, held).spread()[
+                0
+            ]
+        else:
+            limits = limits_of([self.fitted], Request())
+            covariance, df = limits.covariance[0], float(limits.df[0])
+        values, vectors = np.linalg.eigh(covariance)
+        steps = _NUDGE * (vectors * np.sqrt(values.clip(0))).T
+        nudged = space.clipped(space.moved(state.repeat(len(steps), axis=0), steps))
+        return (self._heights(nudged) - self.curve) / _NUDGE, df
+
+    @np.errstate(all="ignore")
+    def peaks(self, estimates: Estimates) -> tuple[Peak, ...]:
+        """Highest first. A peak's share is that of the cases between the dips on each side."""
+        mode, (tops, dips) = estimates.find(None, "peak"), self._basins(1.0)
+        if mode is None or math.isnan(mode.estimate) or not len(tops):
+            return ()
+        order, unit = np.argsort(-self.curve[tops]), self.plan.per_radian
+        # The fit's own mode has a better interval, but a window may hide it.
+        is_mode = self.plan.circular or self.bins.start[0] <= mode.estimate <= self.bins.end[-1]
+        if len(tops) == 1 and is_mode:
+            return (Peak(mode.estimate, mode.lower, mode.upper, 1.0),)
+        figures = self._with_intervals(tops, estimates.level)
+        if self.plan.circular:
+            figures = figures % len(self.curve) * (TAU * unit / len(self.curve))
+        else:
+            figures = np.rint(np.interp(figures, np.arange(len(self.places)), self.places))
+            figures[:, 0] = self.places[tops]
+            self._widen_by_components(figures, tops, estimates)
+        if is_mode:
+            figures[order[0]] = mode.estimate, mode.lower, mode.upper
+        if estimates.method == "none":
+            figures[:, 1:] = np.nan
+        cases = self.curve if self.plan.circular else np.append(self.bins.expected, 0.0)
+        below = (cases.cumsum() - cases / 2) / cases.sum()
+        shares = (below[dips] - below[np.roll(dips, 1)]) % 1 if len(tops) > 1 else np.ones(1)
+        return tuple(Peak(*each) for each in np.column_stack([figures, shares])[order].tolist())
+
+    def _with_intervals(self, tops: Ints, level: float) -> Floats:
+        """(top, 3): the vertex of a parabola through each top, and its limits, as indices."""
+        curve, (changes, df) = self.curve, self._changes
+        before, after = tops - 1, (tops + 1) % len(curve)
+        bend = 2 * (2 * curve[tops] - curve[before] - curve[after])
+        places = tops + (curve[after] - curve[before]) / bend
+        reach = np.linalg.norm(changes[:, after] - changes[:, before], axis=0) / bend
+        reach *= quantile(level, df)
+        reach[~(reach < len(curve) / 2)] = np.nan
+        return np.array([places, places - reach, places + reach]).T
+
+    def _widen_by_components(self, figures: Floats, tops: Ints, estimates: Estimates) -> None:
+        """A covariance knows nothing of other shifts, but a component's own interval does."""
+        if len(self.plan.shift_slots):
+            parts = densities(self.plan, self.fitted.solution.state[None], self.places[None, tops])
+            for row, k in zip(figures, parts[0].argmax(axis=0).tolist(), strict=True):
+                own = estimates.find(k, "peak") or Estimate(k, "peak", math.nan)
+                ends = row[0] - own.estimate + np.array([own.lower, own.upper])
+                row[1:] = np.fmin(row[1], ends[0]), np.fmax(row[2], ends[1])
