@@ -70,9 +70,17 @@ class Rows:
         weight = np.add.reduceat(self.weight[order], firsts)
         return replace(self[order[firsts[weight > 0]]], weight=weight[weight > 0])
 
-    def thinned(self, size: int) -> "Rows":
-        """`size` cases, spread evenly through the rows. Their weights sum to that, or to n."""
-        cases = np.diff(np.rint(self.weight.cumsum() * (size / self.n)), prepend=0)
+    def thinned(self, size: int, extremes: int = 0) -> "Rows":
+        """`size` cases, spread evenly through the rows. Their weights sum to that, or to n.
+
+        The rows with the highest values, as many as `extremes`, are all kept, at their due weight.
+        """
+        due = self.weight * (size / self.n)
+        cases = np.diff(np.rint(due.cumsum()), prepend=0)
+        if extremes:
+            rates = self.lower if self.offset is None else self.lower / np.exp(self.offset[:, 0])
+            kept = rates.argpartition(-extremes)[-extremes:]
+            cases[kept] = due[kept]
         return replace(self[cases > 0], weight=cases[cases > 0] * min(self.n / size, 1.0))
 
     def _predictors(self) -> list[Any]:

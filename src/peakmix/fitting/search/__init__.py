@@ -3,7 +3,7 @@
 import numpy as np
 
 from peakmix import policy
-from peakmix.arrays import Bools, Floats
+from peakmix.arrays import Bools, Floats, Ints
 from peakmix.core import merge_counts
 from peakmix.fitting.ascent import explore, polish
 from peakmix.fitting.ordering import matched
@@ -12,7 +12,7 @@ from peakmix.fitting.search import truncation
 from peakmix.fitting.search.leaders import Leaders
 from peakmix.fitting.search.moves import next_starts, sweep
 from peakmix.fitting.search.shifts import Walker
-from peakmix.fitting.search.slopes import slope_moves, tilted
+from peakmix.fitting.search.slopes import crossings, slope_moves, tilted
 from peakmix.fitting.search.starts import first_starts
 
 
@@ -42,7 +42,8 @@ def _on_thinned_rows(problem: Problem, extra: Floats) -> Leaders:
     """Search a few rows, choose among their best maxima on ten times as many, and polish on all."""
 
     def thinned(size: int) -> Problem:
-        return Problem(problem.plan, [each.thinned(size) for each in problem.samples])
+        rows = [each.thinned(size, min(policy.KEPT_EXTREMES, len(each))) for each in problem.samples]
+        return Problem(problem.plan, rows)
 
     few, leaders = _rounds(thinned(policy.SEARCHED_ROWS), extra), Leaders(problem)
     found = few.best + few.rivals[few.rivals.top(few.rivals.loglik, policy.FINALISTS, 0.1)]
@@ -53,52 +54,75 @@ def _on_thinned_rows(problem: Problem, extra: Floats) -> Leaders:
         leaders.admit(polish(problem, found.sample, found.states), found.loglik)
     else:
         leaders.judge(explore(problem, found.sample, found.states, em_steps=0))
+    if len(extra):
+        leaders.judge(_from_given(problem, extra))
     leaders.drop_unneeded()
     return leaders
 
 
+def _from_given(problem: Problem, extra: Floats) -> Candidates:
+    everyone = np.arange(len(problem.samples))
+    states = np.tile(extra, (len(everyone), 1))
+    return explore(problem, everyone.repeat(len(extra)), states, em_steps=0)
+
+
 def _rounds(problem: Problem, extra: Floats) -> Leaders:
-    plan, everyone, leaders = problem.plan, np.arange(len(problem.samples)), Leaders(problem)
+    plan, leaders = problem.plan, Leaders(problem)
     walker = Walker(problem) if len(plan.shift_slots) else None
-    alone, placed = len(plan.families) == 1, plan.placed.sum()
-    em_steps = 1 if alone else policy.EM_STEPS
+    alone = len(plan.families) == 1
     starts = first_starts(problem) if plan.slopes is None else tilted(plan, *first_starts(problem))
-    found = explore(problem, *starts, None, em_steps, walker is not None)
+    found = explore(problem, *starts, None, 1 if alone else policy.EM_STEPS, walker is not None)
     if len(extra):
-        given = everyone.repeat(len(extra)), np.tile(extra, (len(everyone), 1))
-        found += explore(problem, *given, em_steps=0)
-    best = best_of_each(found.sample, found.loglik, len(everyone))
+        found += _from_given(problem, extra)
+    # The share of the starts that reached the best. With unknown shifts, it means nothing.
+    best = best_of_each(found.sample, found.loglik, len(problem.samples))
     reached = found.loglik > best[found.sample] - 10 * policy.SAME_MAXIMUM
     agreed = np.bincount(found.sample, reached) / np.bincount(found.sample, found.loglik > -np.inf)
-    agreed *= walker is None
-    unswept = np.zeros(len(everyone), bool)
+    leaders.judge(found if walker is None else walker.walk(found))
+    if plan.slopes is not None and not alone:
+        _move_lines(leaders, (agreed < 1).nonzero()[0])
+    elif plan.placed.any() and not alone:
+        _move_components(leaders, agreed if walker is None else 0 * agreed, walker)
+    leaders.drop_unneeded()
+    return leaders
 
-    for count in range(policy.MOST_ROUNDS):
-        before, states = leaders.score.copy(), leaders.best.states
-        if len(found):
-            leaders.judge(found if walker is None else walker.walk(found))
-        if alone or not (placed or plan.slopes):
-            break
-        # Those that improved get moves. Those that have stopped get a sweep, once for each leader.
-        improved = leaders.score > before + policy.SAME_MAXIMUM
+
+def _move_components(leaders: Leaders, agreed: Floats, walker: Walker | None) -> None:
+    """Each new leader gets moves, and a sweep once those have stopped helping."""
+    problem, several = leaders.problem, leaders.problem.plan.placed.sum() > 1
+    improved, unswept = leaders.score > -np.inf, np.zeros(len(agreed), bool)
+    for _ in range(policy.MOST_ROUNDS):
         moving, still = improved.nonzero()[0], (unswept & ~improved).nonzero()[0]
-        unswept = improved & (placed > 1)
-        found, bar = found[everyone[:0]], np.where(leaders.regular, leaders.score, -np.inf)
-        if plan.slopes is not None:
-            if len(own := np.append(moving[agreed[moving] < 1], still)):
-                found += explore(problem, *slope_moves(plan, own, states[own], count), bar)
-            moving, still, unswept = moving[:0], still[:0], unswept & (agreed < 1)
+        found, states, bar = leaders.best[:0], leaders.best.states, leaders.bar
         if len(moving):
             starts = next_starts(problem, moving, states[moving], agreed[moving])
             found += explore(problem, *starts, bar)
         if len(still):
             shadowed = leaders.spike[still] > leaders.score[still]
             found += explore(problem, *sweep(problem, still, states[still], shadowed), bar, 0)
-        if not (len(found) or unswept.any()):
+        unswept, before = improved & several, leaders.score.copy()
+        if len(found):
+            leaders.judge(found if walker is None else walker.walk(found))
+        improved, agreed[found.sample] = leaders.score > before + policy.SAME_MAXIMUM, 0.0
+        if not (improved | unswept).any():
             break
-        agreed[found.sample] = 0.0
-    leaders.drop_unneeded()
-    return leaders
+
+
+def _move_lines(leaders: Leaders, waiting: Ints) -> None:
+    """With covariates. The more maxima a sample has shown, the more rounds may gain nothing."""
+    problem, idle = leaders.problem, np.zeros(len(leaders.score))
+    for round_ in range(policy.MOST_ROUNDS):
+        if not len(waiting):
+            break
+        states, before = leaders.best.states[waiting], leaders.score.copy()
+        starts = crossings(problem, waiting, states, round_) if round_ % 2 else (waiting[:0], states)
+        if not len(starts[0]):
+            starts = slope_moves(problem.plan, waiting, states, round_)
+        leaders.judge(explore(problem, *starts, leaders.bar))
+        idle = np.where(leaders.score > before + policy.SAME_MAXIMUM, 0, idle + 1)
+        seen = leaders.rivals[leaders.rivals.remaining < policy.ROUGH_TOLERANCE * 100]
+        maxima = np.bincount(seen.sample[seen.top(seen.loglik, len(seen), 0.01)], None, len(idle))
+        waiting = waiting[idle[waiting] < np.clip(maxima[waiting] // 2, *policy.IDLE_ROUNDS)]
 
 
 def refit(problem: Problem, count: int, state: Floats, held: Bools) -> tuple[Floats, Bools]:

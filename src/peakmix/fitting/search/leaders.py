@@ -32,6 +32,11 @@ class Leaders:
     def regular(self) -> Bools:
         return self.score > -_DEGENERATE / 2
 
+    @property
+    def bar(self) -> Floats:
+        """What a start must be on course to reach."""
+        return np.where(self.regular, self.score, -np.inf)
+
     def judge(self, found: Candidates) -> None:
         """Polish those that may beat their sample's leader, the likeliest first."""
         problem, sample, count, same = (
