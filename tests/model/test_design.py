@@ -133,8 +133,8 @@ def test_names_take_the_spelling_of_the_data():
         ("poly(x, 2)", 1, "degree 2 of poly(x, 2)"),
         ("h * x", 0, "h = treated against control, where x is 0"),
         ("h * x", 1, "per unit of x, where h is control"),
-        ("h * x", 2, "h = treated against control, and its change per unit of x"),
-        ("h * g", 4, "h = treated against control, and its change for g = c against a"),
+        ("h * x", 2, "the interaction of h = treated against control with one unit of x"),
+        ("h * g", 4, "the interaction of h = treated against control with g = c against a"),
         ("h + h:x", 2, "per unit of x, where h is treated"),
     ],
 )

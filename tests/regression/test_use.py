@@ -250,3 +250,82 @@ def test_the_command_fits_groups_and_writes_everything(fit, tmp_path, monkeypatc
     assert pl.read_csv("m.csv")[:, -2:].to_numpy() == approx(fit.memberships().to_numpy(), abs=1e-5)
     grouped = [*common, "--shared", "rate ~ x", "--by", "arm", "--plot", "g.svg"]
     assert "per unit of x" in CliRunner().invoke(app, grouped).stdout
+
+
+def test_lines_that_cross_between_levels_are_found():
+    rng = np.random.default_rng(3)
+    levels = rng.integers(2, size=(4, 500))
+    lines = np.array([[2.0, 1.0, -1.2, 0.9, -1.0], [2.0, -1.0, 1.1, -0.8, 1.0]])
+    high = rng.integers(2, size=500)
+    y = rng.poisson(np.exp(lines[high, 0] + (lines[high, 1:] * levels.T).sum(axis=1)))
+    data = pm.counts(y, covariates=dict(zip("abcd", levels, strict=True)))
+    formula = "rate ~ a + b + c + d"
+    truth = pm.fit(data, "2*poisson", formula=formula, labels=high)
+    near_the_truth = pm.fit(data, truth, method="em")
+    assert pm.fit(data, "2*poisson", formula=formula).loglik > near_the_truth.loglik - 1e-6
+
+
+def test_thinning_keeps_a_rare_component(monkeypatch):
+    data = counts(np.where(np.arange(N) < 2, 90 + Y, Y))
+    whole = pm.fit(data, "3*poisson", shared="rate ~ x")
+    monkeypatch.setattr(policy, "SEARCHED_ROWS", 40)
+    assert pm.fit(data, "3*poisson", shared="rate ~ x").loglik == approx(whole.loglik)
+
+
+@pytest.mark.parametrize("sign", [1, -1])
+def test_a_window_that_hides_a_component_in_some_rows_only_leaves_its_intervals(sign):
+    rng = np.random.default_rng(0)
+    x = rng.random(600)
+    y = rng.poisson(np.where(rng.random(600) < 0.5, 2, 8 * np.exp(2 * x)))
+    data = pm.counts(y, covariates={"x": sign * x}, window=(0, 30))
+    assert pm.fit(data, "2*poisson", formula="rate ~ x").status == "converged"
+
+
+def test_chi_squared_knows_where_the_non_targets_lie():
+    rng = np.random.default_rng(0)
+    others = rng.normal(90, 5, (150, 1))
+    errors = np.degrees(rng.vonmises(0, 10, 150)) + others[:, 0] * (rng.random(150) < 0.3)
+    where = {"target": np.zeros(150), "nontargets": others, "covariates": {"x": X[:150]}}
+    fit = pm.fit(pm.angles(errors, unit="degrees", **where), "swap", formula="kappa ~ x")
+    assert fit.goodness_of_fit().p_value > 0.01
+
+
+def test_a_setting_does_not_pass_for_the_whole_fit(fit):
+    setting = fit.at(x=0, arm="drug")
+    assert setting.memberships([0, 30]).to_numpy().round() == approx(np.eye(2))
+    for call in (setting.memberships, setting.coefficients):
+        with pytest.raises(pm.InputError, match="whole fit"):
+            call()
+
+
+def test_the_headline_has_the_mean_of_the_cases_and_names_what_diverges():
+    y = np.where(ARM == "placebo", 0, Y)
+    headline = pm.fit(counts(y), "poisson", formula="rate ~ x + arm").headline
+    assert f"The mean is {y.mean():.4g}." in headline
+    assert "no limit on the effect of arm[placebo] on the rate" in headline
+
+
+def test_an_empty_component_is_called_so():
+    fit = pm.fit(counts(Y + 1), "zero + negativebinomial", formula="mean + weight ~ x")
+    assert "odds" not in fit.headline
+    assert [note[:37] for note in fit.notes] == ["The weight of the zero component is 0"]
+
+
+@pytest.mark.parametrize(
+    ("column", "message"), [(Y, "values themselves"), (np.arange(N).astype(str), "400 cases")]
+)
+def test_covariates_that_would_fit_perfectly_are_refused(column, message):
+    with pytest.raises(pm.InputError, match=message):
+        pm.fit(
+            counts(z=column), "negativebinomial", formula="mean ~ " + ("z", "C(z)")[column is not Y]
+        )
+
+
+def test_an_effect_that_rests_on_one_season_gets_no_interval():
+    rng = np.random.default_rng(0)
+    days = rng.normal(180, 30, 800).astype(int) + 365 * rng.integers(4, size=800)
+    data = pm.times(np.datetime64("2001-01-01") + days, covariates={"x": rng.integers(2, size=800)})
+    table = pm.fit(data, "vonmises", formula="mu ~ C(season) + x").coefficients()[1:]
+    assert table["lower"].is_null().to_list() == [True, True, True, False]
+    x = table.row(-1, named=True)
+    assert x["p_value"] == approx(2 * stats.t.sf(abs(x["estimate"]) / x["se"], 3), abs=0.01)

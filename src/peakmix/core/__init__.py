@@ -35,7 +35,7 @@ from peakmix.core.slopes import Slopes, reach
 
 __all__ = [
     "IMPOSSIBLE", "Coefficients", "Curve", "CycleReducer", "Effect", "Evaluation", "Mixture",
-    "Name", "Nodes", "Offsets", "Penalty", "Plan", "Regression", "Rows", "Stop", "arcs",
+    "Name", "Nodes", "Offsets", "Penalty", "Plan", "Regression", "Rows", "Slopes", "Stop", "arcs",
     "densities", "draw", "evaluate", "evaluations", "exposure_of", "log_terms", "logliks", "masses",
     "maximise", "memberships", "merge_counts", "merge_points", "objective", "plan_for", "plan_of",
     "reach", "reducer_for", "rows_of", "runs_of",

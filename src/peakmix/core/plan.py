@@ -22,6 +22,8 @@ from peakmix.model.components import Model
 from peakmix.model.families import CycleFamily, Family
 from peakmix.model.parameters import PLACING
 
+_AVERAGED_ROWS = 50_000
+
 
 @dataclass(frozen=True, eq=False)
 class Block:
@@ -239,6 +241,14 @@ class Plan:
             return found
         factor = np.exp(rows.offset - (self.origin or 0.0))
         return found * np.where(self.with_role("rate"), factor, 1.0)
+
+    def averages(self, state: Floats, rows: Rows) -> tuple[Floats, Floats]:
+        """Over rows with covariates: each component's weight, and its mean in its own cases."""
+        rows = rows.thinned(_AVERAGED_ROWS) if len(rows) > _AVERAGED_ROWS else rows
+        each = self.at(state[None], replace(rows, offset=None))[0]
+        cases = self.weights(each) * rows.weight[:, None] + 1e-300
+        means = (cases * self.moments(each)[0]).sum(axis=0) / cases.sum(axis=0)
+        return cases.sum(axis=0) / rows.n, means * self.unit("rate")
 
     def unit(self, role: str) -> float:
         """What one of the working scale is in the data's unit."""

@@ -1,9 +1,12 @@
 """The effects of covariates as people report them: rate ratios, odds ratios, days or degrees."""
 
 import math
+from operator import attrgetter
 
 import numpy as np
 
+from peakmix import policy
+from peakmix.arrays import Floats
 from peakmix.data.axis import Axis, figure
 from peakmix.display.document import Section, Table
 from peakmix.display.figures import level_of, listed, percent, value_of
@@ -15,46 +18,76 @@ _MOST_NAMED = 4  # effects in the headline
 
 
 def effects_answer(fitted: Fitted, estimates: Estimates) -> str:
-    """The components' shares of the cases, then the effects, the clearest first."""
-    slopes = sorted(slopes_of(estimates), key=lambda e: (math.isnan(e.p_value), e.p_value))
-    level, by_measure = f"{level_of(estimates.level)} interval ", dict[str, list[str]]()
-    for each in slopes[:_MOST_NAMED]:
-        value, interval = effect_of(fitted.sample.axis, each)
-        within = f"{level}{interval}" if interval else each.note and f"no interval: {each.note}"
-        level, link = "" if interval else level, "" if each.meaning.startswith("per ") else "for "
-        said = value + f" ({within})" * bool(within) + f" {link}{each.meaning}"
-        by_measure.setdefault(measure_of(fitted, each), []).append(said)
-    parts = [_shares(fitted), _places(fitted, estimates)]
-    parts += [f"Of {len(slopes)} effects, these are the clearest."] * (len(slopes) > _MOST_NAMED)
-    parts += [f"The {measure} is {listed(own)}." for measure, own in by_measure.items()]
-    return " ".join(filter(None, parts))
+    """The components' shares of the cases and what tells them apart, then the effects."""
+    solution = fitted.solution
+    with np.errstate(all="ignore"):
+        shares, means = solution.plan.averages(solution.state, solution.rows)
+    present = shares * solution.rows.n >= policy.NO_CASES
+    slopes = [
+        each
+        for each in slopes_of(estimates)
+        if (
+            present.all()
+            if each.parameter == "weight"
+            else each.component is None or present[each.component]
+        )
+    ]
+    each = [f"{percent(share)} in {_owner(fitted, k)}" for k, share in enumerate(shares)]
+    parts = [f"Of the cases, {listed(each).replace(' in ', ' are in ', 1)}."] * (len(each) > 1)
+    placed = [k for k, own in enumerate(fitted.model.terms) if own.parameters and present[k]]
+    parts += (
+        _peaks(fitted, estimates, placed)
+        if fitted.model.circular
+        else _means(fitted, means[placed])
+    )
+    endless = [each for each in slopes if each.note == REASONS[Why.DIVERGING]]
+    parts += _effects(fitted, estimates, [each for each in slopes if each not in endless])
+    if endless:
+        names = dict.fromkeys(f"{e.predictor} on the {e.parameter}" for e in endless)
+        more = [f"{len(names) - _MOST_NAMED} more"] * (len(names) > _MOST_NAMED)
+        parts.append(
+            f"The data put no limit on the effect of {listed([*names][:_MOST_NAMED] + more)}, "
+            "which may be the strongest."
+        )
+    return " ".join(parts)
 
 
 def slopes_of(estimates: Estimates) -> list[Coefficient]:
     return [each for each in estimates.coefficients if each.meaning]
 
 
-def _shares(fitted: Fitted) -> str:
-    """Averaged over the rows, since the weights of the average row may be far from any."""
-    plan, rows = fitted.solution.plan, fitted.solution.rows
-    rows = rows.thinned(5_000) if len(rows) > 5_000 else rows
-    if len(plan.families) < 2:
-        return ""
-    weights = plan.weights(plan.at(fitted.solution.state[None], rows)[0])
-    shares = np.average(np.broadcast_to(weights, (len(rows), weights.shape[1])), 0, rows.weight)
-    each = [f"{percent(share)} in {_owner(fitted, k)}" for k, share in enumerate(shares)]
-    return f"Of the cases, {listed(each).replace(' in ', ' are in ', 1)}."
+def _effects(fitted: Fitted, estimates: Estimates, slopes: list[Coefficient]) -> list[str]:
+    """All of a few, or else those whose intervals show an effect, the clearest first."""
+    parts, level = [], f"{level_of(estimates.level)} interval "
+    if len(slopes) > _MOST_NAMED:
+        clear = sorted((e for e in slopes if e.lower * e.upper > 0), key=attrgetter("p_value"))
+        if all(math.isnan(each.lower) for each in slopes):
+            return [f"The {len(slopes)} effects have no intervals."]
+        which = f"; these are the {_MOST_NAMED} clearest" * (len(clear) > _MOST_NAMED)
+        count = f"{len(clear) or 'none'} {'are' if clear[1:] else 'is'}"
+        parts, slopes = [f"Of {len(slopes)} effects, {count} clear{which}."], clear[:_MOST_NAMED]
+    by_measure = dict[str, list[str]]()
+    for each in slopes:
+        value, interval = effect_of(fitted.sample.axis, each)
+        within = f"{level}{interval}" if interval else each.note and f"no interval: {each.note}"
+        level, link = "" if interval else level, "" if each.meaning.startswith("per ") else "for "
+        said = value + f" ({within})" * bool(within) + f" {link}{each.meaning}"
+        by_measure.setdefault(measure_of(fitted, each), []).append(said)
+    return parts + [f"The {measure} is {listed(own)}." for measure, own in by_measure.items()]
 
 
-def _places(fitted: Fitted, estimates: Estimates) -> str:
-    """What tells the components apart: their peaks, or their means."""
-    axis, terms = fitted.sample.axis, fitted.mixture.model.terms
-    names = ("peak", "mu", "loc") if axis.period else ("shifted_mean", "mean", "rate")
-    present = (k for k, each in enumerate(terms) if each.weight != 0 and each.parameters)
-    rows = (next(filter(None, (estimates.find(k, name) for name in names)), None) for k in present)
-    values = [value_of(axis, each) for each in rows if each is not None and not each.fixed]
-    what = ("peak" if axis.period else "mean") + ("s are" if values[1:] else " is")
-    return f"At the average covariates, the {what} {listed(values)}." if values else ""
+def _means(fitted: Fitted, means: Floats) -> list[str]:
+    exposed = fitted.solution.plan.origin is not None
+    what = ("rate" if exposed else "mean") + ("s are" if len(means) > 1 else " is")
+    text = f"The {'average ' * exposed}{what} {listed([figure(each) for each in means])}"
+    return [text + " per unit of exposure" * exposed + "."] * bool(len(means))
+
+
+def _peaks(fitted: Fitted, estimates: Estimates, placed: list[int]) -> list[str]:
+    rows = [row for k in placed if (row := estimates.find(k, "peak")) and not row.fixed]
+    values = listed([value_of(fitted.sample.axis, each) for each in rows])
+    what = "peaks are" if rows[1:] else "peak is"
+    return [f"At the average covariates, the {what} {values}."] * bool(rows)
 
 
 def _owner(fitted: Fitted, index: int, form: str = "the {} component") -> str:

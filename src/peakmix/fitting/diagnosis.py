@@ -6,13 +6,12 @@ import numpy as np
 
 from peakmix import policy
 from peakmix.arrays import TAU, Bools, Floats
-from peakmix.core import Coefficients, CycleReducer, Plan, evaluate
+from peakmix.core import Coefficients, CycleReducer, Plan, evaluate, log_terms
 from peakmix.fitting.divergence import divergence_notes, diverging
 from peakmix.fitting.em import Trace
 from peakmix.fitting.ordering import in_order
 from peakmix.fitting.problem import Candidates, Problem
 from peakmix.fitting.search.spikes import at_edge, narrow_peaks
-from peakmix.fitting.search.truncation import log_seen
 from peakmix.fitting.solution import Method, Solution, Status
 from peakmix.model.parameters import NARROWEST
 
@@ -54,6 +53,12 @@ def describe(
         states[:] = in_order(plan, states)
     uses, weights, widths = plan.uses[:, :free], plan.weights(states), plan.widths(states)
     absent = (weights == 0) & (plan.weight_slots < plan.n_weights)
+    if plan.odds is not None:  # odds never reach 0
+        cases = [
+            rows.n * plan.averages(state, rows)[0]
+            for state, rows in zip(states, problem.samples, strict=True)
+        ]
+        absent = np.array(cases) < policy.NO_CASES
     idle = ~((weights > 0) @ uses) & uses.any(axis=0)
     low = states[:, :free] <= plan.space.lower
     bounded = (
@@ -70,7 +75,7 @@ def describe(
     unidentified = idle | unsettled | flat | hidden.any(axis=1, keepdims=True)
     on_bound = bounded | unsettled
     charge = narrow_peaks(problem, states)[1].sum(axis=1) + _shift_charges(problem, states)
-    unusual = on_bound.any(axis=1) | (best.remaining > 0) | hidden.any(axis=1)
+    unusual = on_bound.any(axis=1) | (best.remaining > 0) | (hidden | absent).any(axis=1)
     endless = None if plan.slopes is None else diverging(problem, states, idle, on_bound)
 
     solutions = []
@@ -88,7 +93,8 @@ def describe(
                 status = "unconverged"
                 notes.append(_NOTES["em" if method == "em" else "ridge"])
         if endless is not None and (more := divergence_notes(Coefficients(plan), endless[i])):
-            notes = [each for each in notes if each != _NOTES["ridge"]] + more
+            notes = [each for each in notes if each != _NOTES["ridge"]]
+            notes += more * (not absent[i].any())
             status = "degenerate" if status == "degenerate" else "boundary"
         if spikes is not None and status != "degenerate":
             notes += [_NOTES["spike"]] * bool(spikes[i] > best.loglik[i] + policy.NOTABLE_SPIKE)
@@ -98,10 +104,23 @@ def describe(
         if plan.model.open_trials:
             notes.append(_NOTES["trials"].format(plan.trials))
         rows = rows if rows.label is None else replace(rows, label=None).tallied()
-        found = plan, rows, states[i], float(best.loglik[i]), status, tuple(notes)
-        flags = on_bound[i], unidentified[i], int(edge[i].sum()), float(charge[i])
-        rest = traces[i] if traces else None, None if endless is None else endless[i]
-        solutions.append(Solution(*found, *flags, method, *rest))
+        solutions.append(
+            Solution(
+                plan,
+                rows,
+                states[i],
+                float(best.loglik[i]),
+                status,
+                tuple(notes),
+                on_bound=on_bound[i],
+                unidentified=unidentified[i],
+                edges=int(edge[i].sum()),
+                charge=float(charge[i]),
+                method=method,
+                trace=traces[i] if traces else None,
+                diverging=None if endless is None else endless[i],
+            )
+        )
     return solutions
 
 
@@ -146,9 +165,11 @@ def _out_of_sight(problem: Problem, states: Floats) -> tuple[Bools, Floats]:
     plan, weights = problem.plan, problem.plan.weights(states)
     if plan.circular or problem.samples[0].watched is None or not plan.n_weights:
         return np.zeros(weights.shape, bool), weights
-    seen = np.exp(log_seen(problem, states))
-    shares = weights * seen / np.vecdot(weights, seen)[:, None]
-    return (seen < policy.LEAST_IN_WINDOW) & (shares > 0), shares
+    nodes = problem.nodes()
+    shares = np.vecdot(evaluate(plan, nodes, states).memberships(), nodes.observed[:, None])
+    seen = np.exp(log_terms(plan, nodes, states)[0][..., nodes.n_observed :])  # in each window
+    hidden = seen.max(axis=2) < policy.LEAST_IN_WINDOW
+    return hidden & (shares > 0), shares / problem.sizes[:, None]
 
 
 def _shift_charges(problem: Problem, states: Floats) -> Floats | float:

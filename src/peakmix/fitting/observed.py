@@ -32,6 +32,8 @@ def observe(
     if not formulas:
         return sample, rows[counted].tallied()
     columns = covariates_of(sample, [name for each in formulas for name in each.columns])
+    for name in (name for name, each in columns.items() if np.array_equal(each, rows.lower)):
+        raise InputError(f"{name!r} holds the values themselves, so it cannot explain them.")
     gaps = {name: _is_missing(each) for name, each in columns.items()}
     complete = ~np.any([np.zeros(len(rows), bool), *gaps.values()], axis=0)
     weight = np.where(counted & complete, rows.weight, 0.0)

@@ -78,7 +78,13 @@ def check_formulas(model: Model, prepared: Prepared, optional: Sequence[str] = (
     regression = prepared.rows.regression
     if regression is None:
         return
-    free = plan_for(model, prepared.sample.axis, prepared.rows).free
+    plan = plan_for(model, prepared.sample.axis, prepared.rows)
+    if plan.slopes is not None and plan.n_parameters > prepared.rows.n:
+        raise InputError(
+            f"With these formulas, {model} has {plan.n_parameters:,} parameters for "
+            f"{prepared.rows.n:,.12g} cases. Use fewer terms, levels or components."
+        )
+    free = plan.free
     for effect in regression.effects:
         if not reach(effect, model, free) and effect.parameter not in optional:
             names = dict.fromkeys(name for own in free for name in own)
@@ -86,7 +92,7 @@ def check_formulas(model: Model, prepared: Prepared, optional: Sequence[str] = (
             raise InputError(
                 f"{effect.left!r} cannot have a formula: {model} does not estimate it"
                 + ", or it is a shift, which is one whole number" * (effect.parameter == "shift")
-                + (f". Use {', '.join(names)}" if names else "")
+                + (f". The left of the ~ names a parameter: {', '.join(names)}" if names else "")
                 + f", after any of the names {listed(named)}" * bool(effect.component and named)
                 + "."
             )

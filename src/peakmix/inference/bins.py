@@ -18,6 +18,7 @@ _MOST_COUNT_BINS = 400
 _OFFSET_BINS = 50
 _POINT_BINS = 720
 _RUNGS = 129
+_FEW_RUNGS = 49
 
 
 class Bins(ABC):
@@ -154,9 +155,9 @@ class ArcBins(CycleBins):
 
     def _masses(self, states: Floats) -> Floats:
         """(member, kind, piece between two cuts)"""
-        own, few = self.plan.at(states, self.kinds), len(self.kinds) <= 20
+        own = self.plan.at(states, self.kinds)
         flat, offsets = own.reshape(-1, own.shape[2]), self.fitted.mixture.offsets
-        curve = Curve(self.plan, flat, *((_RUNGS, offsets) if few else ()))
+        curve = Curve(self.plan, flat, _RUNGS if len(self.kinds) <= 20 else _FEW_RUNGS, offsets)
         below = curve.at(np.tile(self._cuts, (len(flat), 1)))[0]
         return np.diff(below).clip(0).reshape(*own.shape[:2], -1)
 

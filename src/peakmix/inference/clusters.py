@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from peakmix import policy
-from peakmix.arrays import Floats, Ints
+from peakmix.arrays import Bools, Floats, Ints
 from peakmix.fitting import Problem, Solution, refit
 
 
@@ -36,6 +36,26 @@ class Clusters:
             f"each of {self.count} seasons in turn or, with under {policy.LEAST_SEASONS} seasons, "
             "stretches of time."
         )
+
+    def resting_on_one(self) -> Bools:
+        """(coefficient,): without some cluster, nothing would tell it from the others."""
+        rows, entries = self.solution.rows, self.solution.coefficients.entries
+        assert rows.design is not None
+        assert rows.regression is not None
+        design, lost = (
+            np.column_stack([rows.design, np.ones(len(rows))]),
+            np.zeros(len(entries), bool),
+        )
+        for index, effect in ((i, e.effect) for i, e in enumerate(entries) if e.column == 0):
+            own = design[:, [*effect.columns, -1]]
+            whitening = rows.regression.whitening[np.ix_(effect.columns, effect.columns)]
+            whole = own.T @ own
+            for cluster in np.flatnonzero(self._totals):
+                left_out = own[self.of_row == cluster]
+                sizes, axes = np.linalg.eigh(whole - left_out.T @ left_out)
+                free = abs(whitening @ axes[:-1, sizes < 1e-9 * len(rows)]).sum(axis=1)
+                lost[index : index + len(free)] |= free > 1e-6 * abs(whitening).sum(axis=1)
+        return lost
 
     def jackknife_states(self, state: Floats) -> Floats:
         """(fold, slot)"""

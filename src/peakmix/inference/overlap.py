@@ -68,7 +68,7 @@ def overlap(both: Sequence[Sequence[Plausible]], level: float | None) -> Estimat
     apart = abs(drawn).sum(axis=1) / 2 - gap
     low, high = np.quantile(apart, [(1 - level) / 2, (1 + level) / 2]).tolist()
     # Noise alone sets equal curves this far apart, so a gap that is no wider may be none.
-    noise = float(np.quantile(abs(drawn - (a - b)).sum(axis=1) / 2, level))
+    noise = float(np.quantile(abs(drawn - (a - b)).sum(axis=1) / 2, (1 + level) / 2))
     least = min(gap + min(low, -high), math.sqrt(max(gap * gap - noise * noise, 0.0)))
     limits = max(1 - gap - high, 0.0), min(1 - least, 1.0)
     return Estimate(None, "overlap", 1 - gap, None, float(apart.std()), *limits)

@@ -16,7 +16,7 @@ from peakmix.fitting import Fitted, Method, Prepared, check_formulas, fit_prepar
 from peakmix.inference.criteria import CRITERIA
 from peakmix.inference.records import Ranked, Ranking
 from peakmix.inference.seasons.folded import Folded
-from peakmix.inference.seasons.verdict import verdict_of
+from peakmix.inference.seasons.verdict import departures, verdict_of
 from peakmix.model.components import Model
 from peakmix.model.strings import as_model
 
@@ -163,6 +163,8 @@ class _Contest:
         likeliest = max(self.fits.values(), key=lambda each: each.solution.loglik, default=None)
         if likeliest is None or likeliest.series is None or self.prepared.calendar is not None:
             return 1.0
+        if self.prepared.rows.design is not None:  # one folded curve would take effects for noise
+            return departures(likeliest.series).noise
         return Folded(likeliest.series, likeliest.solution).dispersion
 
     def _scores(self, divisor: float) -> dict[str, float]:

@@ -53,17 +53,11 @@ class Design:
 
     def meaning(self, column: int) -> str:
         """What a column's coefficient measures, in words."""
-        effects: list[str] = []
-        conditions = []
-        for variable, which, is_effect in self.parts[column]:
-            coding = self.codings[variable]
-            if not is_effect:
-                conditions.append(coding.condition(which))
-            elif effects:
-                link = "" if not (coding.levels or coding.norms) else "for "
-                effects.append(f"and its change {link}{coding.effect(which)}")
-            else:
-                effects.append(coding.effect(which))
+        parts = self.parts[column]
+        effects = [self.codings[e.variable].effect(e.which) for e in parts if e.is_effect]
+        conditions = [self.codings[e.variable].condition(e.which) for e in parts if not e.is_effect]
+        if effects[1:]:
+            effects = ["the interaction of " + " with ".join(effects).replace("per ", "one ")]
         conditions += [self.codings[each].condition(0) for each in self._interacting(column)]
         return ", ".join(effects + ([f"where {' and '.join(conditions)}"] if conditions else []))
 

@@ -44,7 +44,7 @@ def as_model(model: ModelLike) -> Model:
     if isinstance(model, str):
         model = _parse(model)
     if not isinstance(model, Model | Component):
-        raise InputError(f"{model!r} is not a model. {_EXAMPLE}")
+        raise InputError(f"A {type(model).__name__} is not a model. {_EXAMPLE}")
     whole = Model(model.components)
     whole.check_weights()
     return whole

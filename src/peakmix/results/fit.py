@@ -212,7 +212,10 @@ class Fit(Predictions, Shown):
         return Setting(fitted, self._seed, _where=where)
 
     def test_terms(self) -> "pl.DataFrame":
-        """A likelihood-ratio test for each term of each formula, dropped from every component."""
+        """A test for each term of each formula, dropped from every component.
+
+        It is by likelihood ratio, or for dated cases by Wald's statistic between seasons.
+        """
         from peakmix.results.tables import frame
 
         self._with_covariates()

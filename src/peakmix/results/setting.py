@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, Unpack
 
+from peakmix.data.sample import Sample
 from peakmix.display.document import Document
 from peakmix.display.pages import setting_page
 from peakmix.errors import InputError
@@ -50,6 +51,17 @@ class Setting(Fit):
     @property
     def _regressed(self) -> "Regressed | None":
         return None
+
+    def _with_covariates(self) -> "Regressed":
+        raise InputError("This is one setting of a fit. Ask the whole fit for that.")
+
+    def _as_sample(self, data: Any) -> Sample:
+        if data is None:
+            raise InputError(
+                "The fitted rows have covariates of their own, so ask the whole fit for their "
+                "memberships. For this setting, give the values."
+            )
+        return super()._as_sample(data)
 
     def _page(self, options: Options) -> Document:
         return setting_page(self._summary(options, False), self._where)

@@ -12,7 +12,7 @@ from peakmix.fitting.search import truncation
 from peakmix.fitting.search.leaders import Leaders
 from peakmix.fitting.search.moves import next_starts, sweep
 from peakmix.fitting.search.shifts import Walker
-from peakmix.fitting.search.slopes import crossings, slope_moves, tilted
+from peakmix.fitting.search.slopes import crossings, like_pairs, slope_moves, tilted
 from peakmix.fitting.search.starts import first_starts
 
 
@@ -42,7 +42,9 @@ def _on_thinned_rows(problem: Problem, extra: Floats) -> Leaders:
     """Search a few rows, choose among their best maxima on ten times as many, and polish on all."""
 
     def thinned(size: int) -> Problem:
-        rows = [each.thinned(size, min(policy.KEPT_EXTREMES, len(each))) for each in problem.samples]
+        rows = [
+            each.thinned(size, min(policy.KEPT_EXTREMES, len(each))) for each in problem.samples
+        ]
         return Problem(problem.plan, rows)
 
     few, leaders = _rounds(thinned(policy.SEARCHED_ROWS), extra), Leaders(problem)
@@ -115,10 +117,8 @@ def _move_lines(leaders: Leaders, waiting: Ints) -> None:
         if not len(waiting):
             break
         states, before = leaders.best.states[waiting], leaders.score.copy()
-        starts = crossings(problem, waiting, states, round_) if round_ % 2 else (waiting[:0], states)
-        if not len(starts[0]):
-            starts = slope_moves(problem.plan, waiting, states, round_)
-        leaders.judge(explore(problem, *starts, leaders.bar))
+        propose = crossings if round_ % 2 and like_pairs(problem.plan) else slope_moves
+        leaders.judge(explore(problem, *propose(problem, waiting, states, round_), leaders.bar))
         idle = np.where(leaders.score > before + policy.SAME_MAXIMUM, 0, idle + 1)
         seen = leaders.rivals[leaders.rivals.remaining < policy.ROUGH_TOLERANCE * 100]
         maxima = np.bincount(seen.sample[seen.top(seen.loglik, len(seen), 0.01)], None, len(idle))

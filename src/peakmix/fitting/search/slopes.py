@@ -19,8 +19,9 @@ def tilted(plan: Plan, sample: Ints, states: Floats) -> tuple[Ints, Floats]:
     return np.tile(sample, copies + 1), np.vstack([states, more])
 
 
-def slope_moves(plan: Plan, sample: Ints, states: Floats, round_: int) -> tuple[Ints, Floats]:
+def slope_moves(problem: Problem, sample: Ints, states: Floats, round_: int) -> tuple[Ints, Floats]:
     """Starts in which one component, or two, set out afresh from another's place and slopes."""
+    plan = problem.plan
     assert plan.slopes is not None
     rng, size = np.random.default_rng(1 + round_), len(plan.families)
     sample, states = sample.repeat(policy.SLOPE_MOVES), states.repeat(policy.SLOPE_MOVES, axis=0)
@@ -52,17 +53,19 @@ def slope_moves(plan: Plan, sample: Ints, states: Floats, round_: int) -> tuple[
     return sample, states
 
 
-def crossings(
-    problem: Problem, sample: Ints, states: Floats, round_: int
-) -> tuple[Ints, Floats]:
+def like_pairs(plan: Plan) -> list[tuple[int, int]]:
+    pairs = combinations(range(len(plan.families)), 2)
+    return [(i, j) for i, j in pairs if plan.families[i] is plan.families[j]]
+
+
+def crossings(problem: Problem, sample: Ints, states: Floats, round_: int) -> tuple[Ints, Floats]:
     """Starts in which two like components trade their lines on one side of a column or two.
 
     Where groups overlap, most rival maxima differ only in which line goes on into which level.
     """
     plan, rng = problem.plan, np.random.default_rng(1 + round_)
-    slopes, everyone = plan.slopes, range(len(plan.families))
+    slopes, pairs = plan.slopes, like_pairs(plan)
     assert slopes is not None
-    pairs = [(i, j) for i, j in combinations(everyone, 2) if plan.families[i] is plan.families[j]]
     count = min(policy.SLOPE_MOVES, len(pairs) * len(slopes.regression.origin) ** 2)
     sample, states = sample.repeat(count), states.repeat(count, axis=0)
     for own, state in zip(sample.tolist(), states, strict=True):

@@ -28,13 +28,8 @@ def by_shares_seen(problem: Problem) -> Problem:
     return problem.but(plan=plan, truncates_each=True)
 
 
-def log_seen(problem: Problem, states: Floats) -> Floats:
-    """(sample, component): the log of each one's mass within the window."""
-    return log_terms(problem.plan, problem.nodes(), states)[0][:, :, -1]
-
-
 def weigh_all_cases(problem: Problem, states: Floats) -> None:
     """Turn shares of the cases seen back into weights, in place."""
-    seen = log_seen(problem, states)
+    seen = log_terms(problem.plan, problem.nodes(), states)[0][:, :, -1]  # the window's node
     logs = np.where(seen > IMPOSSIBLE, np.log(problem.plan.weights(states)) - seen, -np.inf)
     set_weights(problem.plan, states, np.exp(logs - logs.max(axis=1, keepdims=True)))

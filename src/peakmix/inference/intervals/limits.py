@@ -52,6 +52,7 @@ class Why(IntEnum):
     DEGENERATE = 7
     LABELLED = 8
     DIVERGING = 9
+    ONE_SEASON = 10
 
 
 REASONS = {
@@ -63,6 +64,7 @@ REASONS = {
     Why.DEGENERATE: "there is no regular maximum",
     Why.LABELLED: "the estimate is from known labels",
     Why.DIVERGING: "the data put no limit on it",
+    Why.ONE_SEASON: "it rests on one season, which cannot show how much seasons differ",
 }
 
 

@@ -17,7 +17,7 @@ from peakmix.inference.intervals.information import Information, gradients, vari
 from peakmix.inference.intervals.limits import Limits, Request, Why, quantile
 from peakmix.inference.intervals.plausible import include_profiles
 from peakmix.inference.intervals.typical import typical_limits
-from peakmix.inference.quantities import Quantities
+from peakmix.inference.quantities import COEFFICIENT, Quantities
 from peakmix.inference.resampling import resampled_states
 from peakmix.inference.seasons.folded import Folded, jackknife_deviations
 
@@ -175,7 +175,12 @@ class _Batch:
         limits.rule_out(own & np.isnan(se) & quantities.places, Why.ANYWHERE)
         limits.df[fit] = seasons.df
         limits.se[fit] = np.fmax(se, limits.se[fit])
+        # A coefficient's p-value is from the wider error, so its interval must be too.
+        se = np.where(quantities.named(COEFFICIENT), limits.se[fit], se)
         limits.include_errors(np.array([fit]), quantile(self.request.level, seasons.df) * se[None])
+        if isinstance(seasons, Clusters):
+            lone = seasons.resting_on_one()
+            limits.rule_out(own & np.pad(lone, (len(se) - len(lone), 0)), Why.ONE_SEASON)
         places = self.plan.estimated("location")
         turns = np.rint((states - self.states[fit]) / TAU) * places
         apart = jackknife_deviations(self.plan.space.coordinates(states - TAU * turns))

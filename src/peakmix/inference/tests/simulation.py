@@ -1,5 +1,6 @@
 """Samples drawn from a fit, and seen as its data were: rounded, classed, windowed and exposed."""
 
+import math
 from collections.abc import Callable
 from concurrent.futures import Executor
 from dataclasses import replace
@@ -38,6 +39,8 @@ def simulated(
 
 def tail_share(simulated: Floats, observed: float) -> float:
     """A bootstrap p-value, which counts the observed sample among the others."""
+    if not len(simulated):
+        return math.nan
     return float((1 + (simulated >= observed - 1e-6).sum()) / (1 + len(simulated)))
 
 

@@ -1,0 +1,106 @@
+"""The headline counts peaks, and claims only what the data show."""
+
+import numpy as np
+import pytest
+from pytest import approx
+from scipy import stats
+
+import peakmix as pm
+from benchmarks import headlines
+from peakmix.display.pages import test_line as line_of
+from peakmix.inference.records import Test
+
+
+def degrees(values):
+    return pm.angles(values, unit="degrees")
+
+
+@pytest.mark.parametrize(
+    "name",
+    ["counts: triangular", "counts: two normals", "cycle: triangular", "cycle: two, opposite"],
+)
+def test_the_number_of_peaks_is_the_populations(name):
+    assert headlines.peaks_found(name, 1000, 0) == headlines.POPULATIONS[name][0]
+
+
+def test_ripples_between_components_are_no_peaks():
+    flat = pm.counts(range(20, 61), [500] * 41)
+    fit = pm.fit(flat, "3*shiftedpoisson")
+    curve = fit.pdf(range(80))
+    assert (np.diff(np.sign(np.diff(curve[curve > 1e-4]))) < 0).sum() > 1
+    assert len(fit.peaks) == 1
+    assert fit.headline.startswith("3 groups")
+    assert "only 1 peak among them" in fit.headline
+
+
+def test_peaks_of_counts_have_the_modes_and_shares_of_the_population():
+    values = np.arange(60)
+    mass = 0.3 * stats.poisson.pmf(values, 4.5) + 0.7 * stats.poisson.pmf(values, 25.5)
+    peaks = pm.fit(pm.counts(values, np.rint(2000 * mass)), "2*poisson").peaks
+    assert [each.at for each in peaks] == [25, 4]
+    assert [each.share for each in peaks] == approx([0.7, 0.3], abs=0.005)
+    assert all(each.lower <= each.at <= each.upper < each.lower + 3 for each in peaks)
+
+
+def test_a_lone_outlier_is_no_peak_and_a_window_keeps_peaks_in_sight():
+    assert len(pm.fit(pm.counts([0, 1, 2, 3, 900], [20, 30, 25, 9, 1]), "2*poisson").peaks) == 1
+    seen = pm.counts([1, 2, 3], [80, 16, 3], window=(1, None))
+    assert [each.at for each in pm.fit(seen, "poisson").peaks] == [1]
+
+
+@pytest.mark.parametrize(
+    ("data", "model", "verdict"),
+    [
+        (np.arange(0, 360, 30) + 0.37, None, "unclear"),
+        (np.linspace(0, 360, 3000, endpoint=False), None, "even"),
+        (np.linspace(0, 360, 3000, endpoint=False), "vonmises", "even"),
+        (np.linspace(80, 130, 12), None, "peaked"),
+        (np.linspace(80, 130, 50), "uniform", "uneven"),
+        (np.add.outer(np.arange(0, 360, 45), np.linspace(0, 20, 400)).ravel(), "uniform", "uneven"),
+    ],
+)
+def test_only_even_data_are_called_even(data, model, verdict):
+    fit = pm.fit(degrees(data), model)
+    assert fit.verdict == fit.to_dict()["verdict"] == verdict
+    assert ("spread evenly" in fit.headline) == (verdict == "even")
+    assert bool(fit.peaks) == (verdict == "peaked")
+
+
+@pytest.mark.parametrize(("values", "message"), [([40], "too few"), ([90] * 50, "the same")])
+def test_no_model_is_chosen_for_data_with_no_spread(values, message):
+    with pytest.raises(pm.InputError, match=message):
+        pm.fit(degrees(values))
+
+
+def test_few_cases_bear_few_parameters():
+    comparison = pm.compare(degrees([10.2, 10.9, 100.1, 100.7, 230.3, 230.8, 231.1]))
+    assert max(each.n_parameters for each in comparison) == 2
+
+
+def test_misfit_is_in_the_headline_with_its_likely_cause():
+    values = np.arange(1, 12)
+    cases = np.rint(2000 * stats.poisson.pmf(values, 1.5))
+    headline = pm.fit(pm.counts(values, cases), "poisson").headline
+    assert "depart from this model" in headline
+    assert "--window 1.." in headline
+    assert "depart" not in pm.fit(pm.counts(values, cases, window=(1, None)), "poisson").headline
+
+
+def test_a_huge_statistic_is_never_no_sign_of_misfit():
+    assert "cannot tell" in line_of(Test("chi-squared", 10_922, 45, 0.3))
+
+
+def test_an_empty_trough_gives_only_a_lower_limit():
+    fit = pm.fit(degrees(pm.simulate("vonmises(90, 12)", 200, unit="degrees")), "vonmises")
+    (line,) = (each for each in str(fit).splitlines() if "÷" in each)
+    assert " over " in line
+    assert fit.estimates().filter(term="peak_to_trough")["estimate"].item() > 1e8
+
+
+def test_small_flat_samples_do_not_overlap_exactly():
+    rng = np.random.default_rng(4)
+    first, second = (degrees(np.degrees(rng.vonmises(mu, 0.5, 20))) for mu in (0, 2))
+    contrast = pm.contrast(first, second)
+    assert [str(each.model) for each in contrast.fits] == ["uniform"] * 2
+    row = contrast.table().filter(term="overlap").row(0, named=True)
+    assert row["lower"] < 0.74 < row["estimate"] < 0.99 < row["upper"]  # the truth is 0.74
