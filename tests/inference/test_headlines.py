@@ -37,8 +37,8 @@ def test_peaks_of_counts_have_the_modes_and_shares_of_the_population():
     values = np.arange(60)
     mass = 0.3 * stats.poisson.pmf(values, 4.5) + 0.7 * stats.poisson.pmf(values, 25.5)
     peaks = pm.fit(pm.counts(values, np.rint(2000 * mass)), "2*poisson").peaks
-    assert [each.at for each in peaks] == [25, 4]
-    assert [each.share for each in peaks] == approx([0.7, 0.3], abs=0.005)
+    assert [each.at for each in peaks] == [4, 25]
+    assert [each.share for each in peaks] == approx([0.3, 0.7], abs=0.005)
     assert all(each.lower <= each.at <= each.upper < each.lower + 3 for each in peaks)
 
 

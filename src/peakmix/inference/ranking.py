@@ -46,7 +46,8 @@ def _usual_ladders(prepared: Prepared) -> list[Ladder]:
         one = [*flat, "vonmises", "vonmises + uniform"]
         more = [[f"{times}vonmises + uniform"] for times in several[: policy.MOST_SHAPES - 1]]
         return [[one]] if flat else [[one, *more], [["wrappedskewnormal + uniform"]]]
-    rounds = [["vonmises", "wrappedskewnormal"], *([times + "vonmises"] for times in several)]
+    skewed = ["wrappedskewnormal"] * (sample.n >= policy.CASES_FOR_SKEW)
+    rounds = [["vonmises", *skewed], *([times + "vonmises"] for times in several)]
     ladder = [[peak + rest for peak in each for rest in ("", " + uniform")] for each in rounds]
     return [[[*flat, *ladder[0]], *ladder[1:]]]
 

@@ -94,8 +94,9 @@ class _Batch:
         self._profile(fits[stuck[fits].any(axis=1)], stuck)
         self._widen_for_the_unseen()
         limits.rule_out(quantities.places & ~(limits.upper - limits.lower < TAU), Why.ANYWHERE)
-        whole = quantities.named("shift") | (quantities.named("peak") & (not self.plan.circular))
-        limits.rule_out((limits.upper == limits.lower) & ~whole, Why.UNSETTLED)
+        # A whole number can be sure, and a place may follow from fixed ones. Nothing else can.
+        sure = quantities.named("shift", "peak") | quantities.places
+        limits.rule_out((limits.upper == limits.lower) & ~sure, Why.UNSETTLED)
         return limits
 
     def _method(self, seasons: Folded | Clusters | None) -> str:
