@@ -194,4 +194,4 @@ def test_a_contrast_of_counts():
     shared = np.minimum(*stats.poisson.pmf(np.arange(50), [[3], [6]])).sum()
     assert [row(table, term)["estimate"] for term in ("mean", "overlap")] == approx([3, shared])
     with pytest.raises(pm.InputError, match="one kind"):
-        pm.contrast(pm.counts([1, 2]), pm.angles([1, 20], unit="degrees"))
+        pm.contrast(pm.counts([1, 2]), pm.angles([1, 20, 35], unit="degrees"))

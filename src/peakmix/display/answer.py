@@ -81,23 +81,25 @@ class _Words:
 
     def peaks(self, findings: Findings) -> list[str]:
         peaks, count, on_cycle = findings.peaks, len(findings.peaks), self.axis.period is not None
+        as_groups = not on_cycle and len(self.present) == count > 1  # which have their own shares
         if on_cycle and count == 1:
             found = [self.lone_peak()]
         else:
             role = "location" if on_cycle else "plain"
             each = [
                 self.said(Estimate(None, "peak", e.at, lower=e.lower, upper=e.upper, role=role))
-                + f" with {percent(e.share)}" * (count > 1)
+                + f" with {percent(e.share)}" * (count > 1 and not as_groups)
                 for e in (peaks if on_cycle else sorted(peaks, key=attrgetter("at")))
             ]
-            found = [f"{count} peaks: {listed(each)} of cases." if each[1:] else f"Peak {each[0]}."]
+            several = f"{count} peaks: {listed(each)}{' of cases' * (not as_groups)}."
+            found = [several if each[1:] else f"Peak {each[0]}."]
         if (most := findings.most_peaks) > count:
             found.append(f"The count is in doubt: there may be {count} or {most} peaks.")
         if len(self.placed) > max(most, count):
             found.append(f"The {len(self.placed)} components only trace that shape.")
         if on_cycle:
             return found
-        if len(self.present) == count > 1:
+        if as_groups:
             return [*found, self.groups()]
         if self.hides_weights():
             return found
