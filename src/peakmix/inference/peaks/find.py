@@ -109,7 +109,10 @@ class Shape:
             figures = np.rint(np.interp(figures, np.arange(len(self.places)), self.places))
             figures[:, 0] = self.places[tops]
             self._widen_by_components(figures, tops, estimates)
-        if is_mode:
+        # Where another peak may be the highest, the mode's interval reaches over to it.
+        ring = TAU * unit if self.plan.circular else self.places[-1] - self.places[0] + 1
+        others = (figures[order[1:], 0] - mode.lower) % ring
+        if is_mode and not (others <= (mode.upper - mode.lower) % ring).any():
             figures[order[0]] = mode.estimate, mode.lower, mode.upper
         if estimates.method == "none":
             figures[:, 1:] = np.nan
