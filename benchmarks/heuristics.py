@@ -4,16 +4,33 @@ python -m benchmarks.heuristics
 """
 
 import time
+from dataclasses import dataclass
 from unittest.mock import patch
 
 import numpy as np
 
+import peakmix as pm
 from benchmarks import regression, search
 from benchmarks.common import parse, print_table
 
-PROBLEMS = {kind: each[0] for kind, each in search.KINDS.items()} | {
-    "covariates": regression.problem
-}
+
+@dataclass(frozen=True)
+class SharpPeak:
+    """A broad peak, a background, and 2% of 1,000 angles in a peak whose SD is 1°."""
+
+    seed: list[int]
+
+    def fit(self):
+        rng = np.random.default_rng(self.seed)
+        broad, sharp = rng.uniform(0, 360, 2)
+        parts = rng.normal(broad, 30, 500), rng.normal(sharp, 1, 20), rng.uniform(0, 360, 480)
+        return pm.fit(
+            pm.angles(np.concatenate(parts) % 360, unit="degrees"), "2*vonmises + uniform"
+        )
+
+
+PROBLEMS = {kind: each[0] for kind, each in search.KINDS.items()}
+PROBLEMS |= {"sharp": SharpPeak, "covariates": regression.problem}
 
 
 def no_starts(_, sample, states, *__):
@@ -27,10 +44,14 @@ def no_run(*_):
 # Each part: what to replace, with what, and the kinds of problem that it bears on.
 PLAIN = ["cycles", "counts", "shifts"]
 PARTS = {
-    "EM steps before Newton's": ("fitting.ascent.moment_step", lambda p, n, s, *_: s, PROBLEMS),
+    "EM steps before Newton's": ("fitting.ascent.moment_step", lambda p, n, s, *_: s, PLAIN),
     "moves to the gradient function's maxima": ("fitting.search.next_starts", no_starts, PLAIN),
     "a sweep of the weakest component": ("fitting.search.sweep", no_starts, PLAIN),
-    "a move to the densest run": ("fitting.search.moves.narrow_shortfall", no_run, ["cycles"]),
+    "a move to the densest run": (
+        "fitting.search.moves.narrow_shortfall",
+        no_run,
+        ["cycles", "sharp"],
+    ),
     "scattered starts after a spike": ("policy.SCATTERED_STARTS", 1, ["cycles"]),
     "runners-up among the shifts": ("policy.SHIFT_BEAM", 1, ["shifts"]),
     "starts with slopes": ("policy.TILTED_STARTS", 0, ["covariates"]),
