@@ -1,6 +1,7 @@
 """Every constant that changes a reported answer, each with its reason.
 
-Constants that only trade time against memory, or guard against rounding, stay where they are used.
+Three kinds stay where they are used: those that trade time against memory, those that guard against
+rounding, and those that shape a start, which bear only on whether the one maximum is found.
 """
 
 # Climbing. Gains are in log-likelihood.
@@ -27,6 +28,8 @@ FINEST_IN_WINDOW = 2048  # arcs to the cycle: 42 seconds of a day, or 4 hours of
 
 # The search. docs/calibration.md gives what each part of it buys.
 
+CYCLE_STARTS = (2, 4, 24)  # so many, and so many more for each peak, up to a limit
+COUNT_STARTS = (1, 2, 16)  # fewer, as counts have an order that the starts can follow
 EM_STEPS = 3  # from a start, before Newton's method, which is erratic far from a maximum
 MOST_ROUNDS = 16  # of moves; the search usually ends after two
 MOVES = 3  # the local maxima of the gradient function that are tried
@@ -50,6 +53,8 @@ LEAST_START = 0.02  # a value that slopes multiply would never leave 0
 # Spikes. A peak can narrow onto any few angles and raise the likelihood without limit.
 
 NARROW_PEAK = 50**-0.5  # the width of a von Mises peak at κ = 50; a narrower one must prove itself
+SPIKE_GAIN = 1.5  # times ln n: what BIC asks of a weight, a width and a place
+FIXED_SPIKE_GAIN = 1.0  # the same with no place to choose
 LEAST_CASES = 5.0  # in such a peak
 WIDE_ARC = 0.19  # radians: the likelihood of 32 arcs to the cycle, or fewer, has no spikes
 NOTABLE_SPIKE = 5.0  # a spike that was set aside is mentioned if it gains this much
@@ -83,6 +88,7 @@ LEAST_IN_WINDOW = 1e-3  # with less of a component's mass in sight, its weight i
 LEAST_WATCHED = 0.5  # with less of the cycle watched, the peak may well lie in the rest
 NO_CASES = 1e-3  # a component whose odds leave it fewer than this is absent
 FLAT_CURVATURE = 1e-4  # a standard error of 100 on a link's scale: only separation gives that
+FLAT_SHARE = 1e-4  # a coefficient with this much of its change along such a direction diverges
 
 # Intervals.
 
@@ -99,6 +105,8 @@ OVERLAP_DRAWS = 400  # the limits of an overlap then vary by about 7% of its hal
 # Tests of fit.
 
 LEAST_EXPECTED = 5.0  # Cochran's rule for a bin of a χ² test
+FEW_ARCS = 24  # months or hours are left unpooled...
+WELL_FILLED = 10  # ...if they average this many cases, where that rule is needlessly strict
 MOST_TEST_BINS = 60  # more would only spread the power thinner
 TESTED_ROWS = 1_000  # each distinct row of covariates needs its own curve, so more are sampled
 WATSON_ROUNDING = 0.036  # radians: angles rounded to 2° serve as exact

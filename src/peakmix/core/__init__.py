@@ -29,9 +29,8 @@ from peakmix.core.nodes import Nodes
 from peakmix.core.plan import Plan, plan_for, plan_of
 from peakmix.core.predictor import exposure_of
 from peakmix.core.reduction import CycleReducer, merge_counts, merge_points, reducer_for
-from peakmix.core.regression import Effect, Regression
+from peakmix.core.regression import Effect, Regression, Slopes, reach
 from peakmix.core.rows import Rows, arcs, rows_of, runs_of
-from peakmix.core.slopes import Slopes, reach
 
 __all__ = [
     "IMPOSSIBLE", "Coefficients", "Curve", "CycleReducer", "Effect", "Evaluation", "Mixture",

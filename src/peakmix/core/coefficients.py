@@ -7,8 +7,7 @@ import numpy as np
 
 from peakmix.arrays import Floats
 from peakmix.core.plan import Plan
-from peakmix.core.regression import Effect
-from peakmix.core.slopes import reach
+from peakmix.core.regression import Effect, reach
 from peakmix.model.links import LOG
 from peakmix.model.parameters import Parameter
 

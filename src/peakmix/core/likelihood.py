@@ -12,7 +12,7 @@ from peakmix.core.newton import Objective
 from peakmix.core.nodes import Nodes
 from peakmix.core.plan import Block, Plan
 from peakmix.core.predictor import chained
-from peakmix.core.slopes import column_pairs
+from peakmix.core.regression import column_pairs
 from peakmix.model.families.base import CountFamily, Density, Derivatives, Values, pairs
 
 IMPOSSIBLE = -1e150  # a log-likelihood below this means that some value has no mass

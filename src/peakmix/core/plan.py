@@ -12,9 +12,8 @@ import numpy as np
 from peakmix.arrays import TAU, Bools, Floats, Ints
 from peakmix.core.newton import Space
 from peakmix.core.predictor import Predictor
-from peakmix.core.regression import Regression
+from peakmix.core.regression import Regression, Slopes
 from peakmix.core.rows import Rows
-from peakmix.core.slopes import Slopes
 from peakmix.core.slots import assign_slots
 from peakmix.data.axis import Axis
 from peakmix.errors import InputError

@@ -9,8 +9,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from peakmix.arrays import Ints
-from peakmix.core.regression import Regression
-from peakmix.core.slopes import Free, slope_keys
+from peakmix.core.regression import Free, Regression, slope_keys
 from peakmix.errors import InputError
 from peakmix.model.components import Model
 from peakmix.model.links import LOG

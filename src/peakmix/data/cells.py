@@ -1,4 +1,4 @@
-"""Cells: the reduced form of a sample, and all that the engine knows of it."""
+"""Cells: a sample's values, tallied. The engine makes its rows from them."""
 
 from dataclasses import dataclass
 

@@ -105,7 +105,8 @@ def vet(problem: Problem, found: Candidates) -> tuple[Bools, Candidates]:
     refits = polish(problem, sample, *without(plan, states, tied | dropped), stop)
 
     searched = (tied & ~plan.ties[2]).any(axis=1)  # a fixed place has fewer ways to be lucky
-    needed = (1 + 0.5 * searched) * np.log(problem.sizes[sample]) + charge[member, component]
+    price = np.where(searched, policy.SPIKE_GAIN, policy.FIXED_SPIKE_GAIN)
+    needed = price * np.log(problem.sizes[sample]) + charge[member, component]
     stands = found.loglik[member] - refits.loglik >= needed
     stands &= (cases * tied).sum(axis=1) >= policy.LEAST_CASES - 1e-6
     passed[member[~stands]] = False

@@ -4,6 +4,7 @@ from functools import cache
 
 import numpy as np
 
+from peakmix import policy
 from peakmix.arrays import TAU, Floats, Ints
 from peakmix.core import Plan
 from peakmix.fitting.moments import cover_lowest, quantiles, set_moments, set_weights
@@ -52,7 +53,8 @@ def _start_count(plan: Plan, windowed: bool) -> int:
         return plan.ways * (1 if plan.n_estimated < 3 else 2)
     if not placed:
         return 3 * plan.ways
-    count = min(2 + 4 * placed, 24) if plan.circular else min(2 * placed + 1, 16)
+    base, each, most = policy.CYCLE_STARTS if plan.circular else policy.COUNT_STARTS
+    count = min(base + each * placed, most)
     return count * (2 if len(plan.shift_slots) else 1) + 2 * (plan.ways - 1)
 
 

@@ -63,7 +63,9 @@ def _least_expected(bins: Bins) -> float:
     if (len(expected) if on_cycle else (expected >= least).sum()) > most:
         return max(least, n / min(2 * n**0.4, most))  # Moore's number of bins
     # Twelve well-filled months stand as they are, though one or two expect few.
-    is_dense = on_cycle and len(expected) <= 24 and n >= 10 * len(expected)
+    is_dense = (
+        on_cycle and len(expected) <= policy.FEW_ARCS and n >= policy.WELL_FILLED * len(expected)
+    )
     return 1.0 if is_dense and expected.min() >= 1 else least
 
 

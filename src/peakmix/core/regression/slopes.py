@@ -7,7 +7,7 @@ from functools import cache, cached_property
 import numpy as np
 
 from peakmix.arrays import Floats, Ints, centred
-from peakmix.core.regression import Effect, Regression
+from peakmix.core.regression.columns import Effect, Regression
 from peakmix.errors import InputError
 from peakmix.model.components import Model
 from peakmix.model.parameters import Parameter

@@ -33,7 +33,7 @@ def diverging(problem: Problem, states: Floats, idle: Bools, on_bound: Bools) ->
     values = values.reshape(*moved.shape[:2], -1)
     changes = (values[:, 1:] - values[:, :1]) ** 2
     flat = (changes * (curvature < policy.FLAT_CURVATURE)[:, :, None]).sum(axis=1)
-    bounded: Bools = flat <= 1e-4 * changes.sum(axis=1)
+    bounded: Bools = flat <= policy.FLAT_SHARE * changes.sum(axis=1)
     return ~bounded
 
 

@@ -7,7 +7,7 @@ import numpy as np
 from peakmix import policy
 from peakmix.arrays import TAU, Bools, Floats
 from peakmix.core import Coefficients, CycleReducer, Plan, evaluate, log_terms
-from peakmix.fitting.divergence import divergence_notes, diverging
+from peakmix.fitting.diagnosis.divergence import divergence_notes, diverging
 from peakmix.fitting.em import Trace
 from peakmix.fitting.ordering import in_order
 from peakmix.fitting.problem import Candidates, Problem
