@@ -181,7 +181,7 @@ HUGE_SEASON = 3.0  # a size is unusual only if it is off by this factor too
 # The verdict on dated data.
 
 HARMONICS = 3  # they show up to three peaks, and one of any width
-RECURS = 0.02  # an outbreak across New Year counts twice, and can double this level
+RECURS = 0.01  # an outbreak across New Year counts twice, which can treble this level
 UNEVEN = 0.05  # a peak that recurs must also stand out from the noise, at this level
 PLAINLY_UNEVEN = 0.005  # for each of two tests, which make 1% together
 EVEN_RATIO = 1.5  # the peak ÷ trough that data must rule out, to be called even

@@ -18,7 +18,7 @@ Waves = NDArray[np.complex128]
 
 _ORDERS = np.arange(1, policy.HARMONICS + 1)
 _MOST_TURNED = 60  # more cycles than this are turned in runs
-_TURNS = 4000  # a p-value near the threshold is then right to a tenth of itself
+_TURNS = 4000  # a p-value near the threshold is then right to a sixth of itself
 
 
 @dataclass(frozen=True, eq=False)
