@@ -205,25 +205,38 @@ def verdicts(options, pool):
     )
 
 
-def one_contrast(later, seed):
-    design, phase = Design(cases=3000, drift=2.0), np.random.default_rng([*seed, 1]).uniform()
+def in_one_table(young, old):
+    weeks = FIRST + 7 * np.arange(len(young.series.cases))
+    cases, age = [young.series.cases, old.series.cases], np.repeat(["young", "old"], len(weeks))
+    return pm.times(np.tile(weeks, 2), np.concatenate(cases), covariates={"age": age})
+
+
+def one_contrast(design, by_formula, seed):
+    """The old are a week later than the young, and have the same seasons."""
+    phase = np.random.default_rng([*seed, 1]).uniform()
     share = special.expit(days_of(design.years)[1] * 0.7 - 4.5)
-    a, b = (
+    young, old = (
         simulated(design, np.random.default_rng(seed), phase, *own)[0]
-        for own in ((0.0, 1 - share), (later, share))
+        for own in ((0.0, 1 - share), (7.0, share))
     )
-    row = pm.contrast(a, b, ONE_PEAK).table().filter(term="peak").row(0, named=True)
-    return row["lower"] <= later <= row["upper"], (row["upper"] - row["lower"]) / 2
+    if by_formula:
+        fit = pm.fit(in_one_table(young, old), ONE_PEAK, formula="mu ~ age")
+        row = fit.coefficients().row(-1, named=True)
+    else:
+        row = pm.contrast(old, young, ONE_PEAK).table().row(0, named=True)
+    return row["lower"] <= -7 <= row["upper"], (row["upper"] - row["lower"]) / 2
 
 
 def contrasts(options, pool):
-    found = {x: repeated(partial(one_contrast, x), options, pool).T for x in (0.0, 7.0)}
+    def cells(design):
+        for by_formula in (False, True):
+            held, width = repeated(partial(one_contrast, design, by_formula), options, pool).T
+            yield f"{held.mean():.1%}, ±{np.median(width):.1f}"
+
+    designs = {"drifting": Design(cases=3000, drift=2.0), "a pandemic": Design(pandemic=True)}
     print_table(
-        ["a group that grows from 1% to 92% of a drifting season", "covered", "half-width"],
-        (
-            [f"{x:g} days later", f"{a.mean():.1%}", f"{np.median(b):.1f}"]
-            for x, (a, b) in found.items()
-        ),
+        ["a group that grows from 1% to 92%", "`contrast`", "`mu ~ age`"],
+        ([name, *cells(design)] for name, design in designs.items()),
     )
 
 

@@ -9,7 +9,7 @@ from peakmix.core import Plan
 
 
 class Link:
-    """A place is itself and a weight is its log, before the weights are scaled to their total.
+    """A place or a slope is itself. A weight is its log, before all are scaled to their total.
 
     A positive parameter is the log-odds of its share of its range, which for a width or a
     concentration is in effect its log. A skew is its inverse hyperbolic sine.
@@ -20,7 +20,8 @@ class Link:
         self.is_weight = np.arange(plan.n_free) < plan.n_weights
         self.is_place = plan.with_role("location")[: plan.n_free]
         self.is_positive = (space.lower >= 0) & ~self.is_weight
-        self.is_skew = ~(self.is_weight | self.is_place | self.is_positive)
+        self.is_slope = plan.with_role("slope")[: plan.n_free]
+        self.is_skew = ~(self.is_weight | self.is_place | self.is_positive | self.is_slope)
         self._least = np.where(self.is_positive, space.lower, 0.0)
         self._range = np.where(self.is_positive, space.upper - space.lower, 1.0)
         self._steepest = np.arcsinh(space.upper)

@@ -1,6 +1,5 @@
 """A sample as rows, each with what else is known of it: its covariates, or its component."""
 
-import math
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
@@ -15,6 +14,8 @@ from peakmix.data.sample import Sample
 from peakmix.data.series import Series
 from peakmix.data.times.sample import TimeSample, season_name
 from peakmix.errors import CellError, InputError
+from peakmix.fitting.seasons import Calendar, by_seasons
+from peakmix.fitting.seasons.covariates import within_seasons
 from peakmix.model.components import Model
 from peakmix.model.design import design_of
 from peakmix.model.formulas import Formula, listed, match_column
@@ -22,9 +23,15 @@ from peakmix.parsing.columns import check_length
 
 
 def observe(
-    sample: Sample, formulas: Sequence[Formula] = (), labels: Bools | None = None
+    sample: Sample,
+    formulas: Sequence[Formula] = (),
+    labels: Bools | None = None,
+    calendar: Calendar | None = None,
 ) -> tuple[Sample, Rows]:
-    """The rows that count, and the sample with a note of any that a missing covariate rules out."""
+    """The rows that count, and the sample with a note of any that a missing covariate rules out.
+
+    With a `calendar`, each group of dated rows is watched on a level of its own.
+    """
     if not formulas and labels is None:
         return sample, rows_of(sample.cells)
     rows = replace(rows_of(sample.rows()), label=labels)
@@ -43,7 +50,7 @@ def observe(
     regression = Regression.unscaled(formulas, [found[each.right][0] for each in formulas])
     matrices = list(dict(found.values()).values())
     matrix = np.hstack(matrices) if matrices[1:] else matrices[0]
-    rows = _in_strata(sample, replace(rows, design=matrix), complete)
+    rows = _in_strata(sample, replace(rows, design=matrix), complete, calendar)
     rows = rows[weight > 0] if (weight <= 0).any() else rows
     rows = rows.tallied()
     assert rows.design is not None
@@ -62,7 +69,7 @@ def covariates_of(sample: Sample, names: Sequence[str]) -> Columns:
     wanted = {name.lower() for name in names} - {name.lower() for name in offered}
     if isinstance(sample, TimeSample) and sample.series is not None and wanted & {"season", "year"}:
         series, times = sample.series, sample.row_times()
-        cut, known = series.trough(), ~np.isnan(times)
+        cut, known = by_seasons(series).cut, ~np.isnan(times)
         starts, index = np.unique(np.floor(times[known] - cut), return_inverse=True)
         season, year = np.full(len(times), None), np.full(len(times), np.nan)
         season[known] = np.array([season_name(int(e), cut, series.cycle) for e in starts])[index]
@@ -106,8 +113,8 @@ def _without(sample: Sample, lost: Bools, kept: Bools, names: list[str]) -> Samp
     return replace(sample, cells=replace(cells, **own), left_out=note)  # type: ignore[arg-type]
 
 
-def _in_strata(sample: Sample, rows: Rows, complete: Bools) -> Rows:
-    """Times are conditional on the total of their season and, in a table, of their covariates.
+def _in_strata(sample: Sample, rows: Rows, complete: Bools, calendar: Calendar | None) -> Rows:
+    """Times are conditional on the total of their season and of their covariates.
 
     So a group that grows, or is watched for longer, cannot pass for one whose timing differs.
     """
@@ -115,17 +122,23 @@ def _in_strata(sample: Sample, rows: Rows, complete: Bools) -> Rows:
         return rows
     series, amounts = sample.series, sample.row_amounts()
     if series is not None:
-        season, cluster = _seasons(series, sample.row_times())
-        rows = replace(rows, stratum=season, cluster=cluster)
+        own, times = calendar or by_seasons(series), np.nan_to_num(sample.row_times())
+        season, cluster = _seasons(own, times)
+        span = (np.searchsorted(series.start, times, "right") - 1).clip(0)
+        group, tilts = np.zeros(len(rows), np.intp), np.ones((1, len(series.start)))
+        if calendar is not None:
+            group, tilts = _levels(calendar, rows, complete, span, amounts)
+        rows = replace(rows, stratum=season * len(tilts) + group, cluster=cluster)
         if amounts is None:
-            season, cluster = _seasons(series, (series.start + series.end) / 2)
-            watched = arcs(*series.arcs(), series.amount, stratum=season, cluster=cluster)
-            return replace(rows, watched=watched)
+            season, cluster = _seasons(own, (series.start + series.end) / 2)
+            group, span = np.indices(tilts.shape).reshape(2, -1)
+            watched = arcs(*series.arcs(), series.amount, cluster=cluster)[span]
+            stratum, weight = season[span] * len(tilts) + group, watched.weight * tilts.ravel()
+            return replace(rows, watched=replace(watched, stratum=stratum, weight=weight))
+        amounts = amounts * tilts[group, span]
     if amounts is None:
         return rows
-    order, firsts = runs_of(None, [rows.design, rows.stratum])
-    stratum = np.empty(len(rows), np.intp)
-    stratum[order] = np.arange(len(firsts)).repeat(np.diff(firsts, append=len(rows)))
+    stratum = _numbered([rows.design, rows.stratum])
     watched = Rows(rows.lower, rows.upper, amounts, stratum=stratum, cluster=rows.cluster)
     seen = complete & (amounts > 0)
     if rows.weight[seen].any() and np.bincount(stratum[seen]).max() < 3:
@@ -137,13 +150,44 @@ def _in_strata(sample: Sample, rows: Rows, complete: Bools) -> Rows:
     return replace(rows, watched=watched[seen], stratum=stratum)
 
 
-def _seasons(series: Series, times: Floats) -> tuple[Ints, Ints]:
-    """Each time's season, and its cluster: that, a run of many, or a stretch where they are few."""
-    start, end, cut = series.start[0], series.end.max(), series.trough()
-    times = np.nan_to_num(times, nan=start).clip(start, end - 1e-9)
-    first = math.floor(start - cut)
-    number, count = ((times - cut) // 1 - first).astype(np.intp), math.ceil(end - cut) - first
+def _numbered(arrays: Sequence[Any]) -> Ints:
+    """(row,): equal rows get one number, from 0."""
+    order, firsts = runs_of(None, arrays)
+    numbers = np.empty(len(order), np.intp)
+    numbers[order] = np.arange(len(firsts)).repeat(np.diff(firsts, append=len(order)))
+    return numbers
+
+
+def _levels(
+    calendar: Calendar, rows: Rows, complete: Bools, span: Ints, amounts: Floats | None
+) -> tuple[Ints, Floats]:
+    """Each row's group, by the covariates that differ within a season; and (group, span) tilts."""
+    assert rows.design is not None
+    series, counted = calendar.series, complete & ~np.isnan(rows.weight)
+    differs = within_seasons(rows.design[counted], calendar.season_of[span[counted]]).any(axis=0)
+    group = _numbered([1.0 * counted, rows.design[:, differs]])
+    if group.max() >= policy.MOST_LEVELS:
+        return 0 * group, calendar.tilt()[None]
+    cases, amount = np.zeros((2, group.max() + 1, len(series.start)))
+    np.add.at(cases, (group[counted], span[counted]), rows.weight[counted])
+    np.add.at(amount, (group, span), 0.0 if amounts is None else amounts)
+    tilts = np.tile(calendar.tilt(), (len(cases), 1))
+    for tilt, own, watched in zip(tilts, cases, amount, strict=True):
+        watched = series.amount if amounts is None else watched
+        if (seen := watched > 0).any():
+            part = Series(series.start[seen], series.end[seen], own[seen], watched[seen])
+            if (level := Calendar(part, calendar.cut)).whole.sum() > 1:
+                tilt[seen] = level.tilt()
+    return group, tilts
+
+
+def _seasons(calendar: Calendar, times: Floats) -> tuple[Ints, Ints]:
+    """Each time's season, and its cluster: that, a run of days, or a stretch where they are few."""
+    series, count = calendar.series, len(calendar.starts)
+    start, end = series.start[0], series.end.max()
+    number = np.searchsorted(calendar.starts, (times - calendar.cut) // 1).clip(0, count - 1)
+    if calendar.count < policy.LEAST_SEASONS:
+        share = ((times - start) / (end - start)).clip(0, 1 - 1e-9)
+        return number, (share * policy.STRETCHES).astype(np.intp)
     run = number * min(count, policy.MOST_JACKKNIFE_BLOCKS) // count
-    if end - start < policy.LEAST_SEASONS - 0.1:
-        return number, ((times - start) / (end - start) * policy.STRETCHES).astype(np.intp)
-    return number if series.cycle == "year" else run, run
+    return (number, number) if series.cycle == "year" else (run, run)

@@ -9,22 +9,34 @@ from itertools import chain
 import numpy as np
 
 from peakmix import policy
-from peakmix.arrays import Bools
-from peakmix.core import Rows, plan_for, reach, rows_of
+from peakmix.arrays import Bools, Floats
+from peakmix.core import Plan, Rows, plan_for, reach, rows_of
+from peakmix.data.axis import Axis
 from peakmix.data.sample import Sample
 from peakmix.data.series import Series
 from peakmix.errors import InputError
 from peakmix.fitting.heaps import without_heaps
 from peakmix.fitting.observed import observe
 from peakmix.fitting.problem import Problem
-from peakmix.fitting.seasons import Calendar, fit_typical, from_the_start, rough_start, usual_rows
+from peakmix.fitting.seasons import (
+    Calendar,
+    by_seasons,
+    fit_typical,
+    fit_with_covariates,
+    from_the_start,
+    has_seasons_to_spare,
+    rough_start,
+    usual_rows,
+)
 from peakmix.fitting.solution import Fitted, Method, Solution
 from peakmix.fitting.solve import Start, solve, solve_each
 from peakmix.model.components import Model
 from peakmix.model.formulas import Formula, listed
+from peakmix.model.strings import as_model
 from peakmix.work import run_pieces
 
 _AT_ONCE = 20  # series for one worker
+_ONE_PEAK = as_model("vonmises + uniform")  # gives the dispersion, the same for every formula
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,18 +64,21 @@ def prepare(
         raise InputError(f'heaps must be "auto" or "keep", not {heaps!r}.')
     if seasons not in ("auto", "pooled"):
         raise InputError(f'seasons must be "auto" or "pooled", not {seasons!r}.')
-    sample, rows = observe(sample, formulas, labels)
+    by_level = sample.series is not None and seasons == method == "auto"
+    # A formula needs the seasons for its strata, and heaps are set apart only without one.
+    units = _yearly(sample.series) if by_level and formulas else None
+    sample, rows = observe(sample, formulas, labels, units)
     if heaps == method == "auto":
         sample, rows = without_heaps(sample, rows, named)
-    series = sample.series
-    if series is None or seasons == "pooled" or method != "auto" or formulas:
+    if sample.series is None or not by_level:
         return Prepared(sample, rows)
-    calendar = from_the_start(series)
-    if series.cycle == "year" and calendar.count > 1:
-        by_season = Calendar(series, calendar.quietest())
-        if by_season.count >= policy.LEAST_SEASONS:
-            return Prepared(sample, usual_rows(by_season), by_season)
-    if calendar.whole.sum() < 2:
+    calendar, units = from_the_start(sample.series), units or _yearly(sample.series)
+    if units is not None and units.count >= policy.LEAST_SEASONS:
+        if not formulas:
+            return Prepared(sample, usual_rows(units), units)
+        if has_seasons_to_spare(units, rows):
+            return Prepared(sample, rows, units)
+    if formulas or calendar.whole.sum() < 2:
         return Prepared(sample, rows)
     levelled = calendar.levelled()
     tilt = calendar.folded(calendar.table(levelled.amount)) / calendar.folded(calendar.amount)
@@ -71,6 +86,13 @@ def prepare(
     if np.nanstd(np.log(tilt)) * np.sqrt(sample.n) > policy.NOTABLE_LEVEL:
         rows = replace(rows, watched=rows_of(levelled.fold()).watched)
     return Prepared(sample, rows, None, levelled)
+
+
+def _yearly(series: Series | None) -> Calendar | None:
+    """The seasons of a series of two years or more."""
+    if series is None or series.cycle != "year" or from_the_start(series).count < 2:
+        return None
+    return by_seasons(series)
 
 
 def check_formulas(model: Model, prepared: Prepared, optional: Sequence[str] = ()) -> None:
@@ -125,7 +147,7 @@ def refitted(fitted: Fitted, model: Model) -> Fitted:
     """Another model, with the sample taken in the same way."""
     typical = fitted.solution.typical
     calendar = None if typical is None else typical.calendar
-    rows = fitted.solution.rows if calendar is None else usual_rows(calendar)
+    rows = fitted.solution.rows if calendar is None or fitted.formulas else usual_rows(calendar)
     (found,) = fit_prepared(model, [Prepared(fitted.sample, rows, calendar, fitted.levelled)])
     if isinstance(found, InputError):
         raise found
@@ -146,22 +168,28 @@ def _by_season(
 
 @np.errstate(all="ignore")
 def _typical_solution(model: Model, starts: Sequence[Start], prepared: Prepared) -> Solution:
-    """A narrow start must pass the full search's rule for spikes, and keeps its charge."""
     assert prepared.calendar is not None
-    axis, rows = prepared.sample.axis, prepared.rows
-    plan, charge, spike = plan_for(model, axis, rows), 0.0, None
-    state = None if starts else rough_start(Problem(plan, [rows]))
-    if state is None:
-        start = solve(model, axis, rows, "auto", starts)
-        state, charge = start.state, start.charge
-        spike = start.notes if start.status == "degenerate" else None
-    typical = fit_typical(prepared.calendar, plan, state)
+    calendar, axis, rows = prepared.calendar, prepared.sample.axis, prepared.rows
+    plan = plan_for(model, axis, rows)
+    if rows.design is None:
+        state, charge, spike = _start(plan, axis, rows, starts)
+        typical, rows = fit_typical(calendar, plan, state), rows_of(prepared.sample.cells)
+    else:
+        usual = usual_rows(calendar)
+        plain, one_peak = (plan_for(each, axis, usual) for each in (model, _ONE_PEAK))
+        reference = fit_typical(calendar, one_peak, _start(one_peak, axis, usual)[0])
+        state, charge, spike = _start(plain, axis, usual)
+        tried = [Start(plain.known(state)), *starts]
+        states = [each.state(plan, plan.template) for each in tried]
+        # Groups may lie too far apart to be found from slopes of 0.
+        states.append(solve(model, axis, replace(rows, watched=None, stratum=None).tallied()).state)
+        typical = fit_with_covariates(reference, plan, rows, np.array(states))
     settled = typical.units is None or typical.units.converged
     notes = ("The typical season had not settled. Try a simpler model.",) * (not settled)
     inside = np.zeros(plan.n_free, bool)
     return Solution(
         plan,
-        rows_of(prepared.sample.cells),
+        rows,
         typical.state,
         float(typical.logliks.sum()),
         "degenerate" if spike else "converged" if settled else "unconverged",
@@ -172,3 +200,14 @@ def _typical_solution(model: Model, starts: Sequence[Start], prepared: Prepared)
         charge=charge,
         typical=typical,
     )
+
+
+def _start(
+    plan: Plan, axis: Axis, rows: Rows, starts: Sequence[Start] = ()
+) -> tuple[Floats, float, tuple[str, ...]]:
+    """A narrow one must pass the full search's rule for spikes, and so has a charge or a fault."""
+    state = None if starts else rough_start(Problem(plan, [rows]))
+    if state is not None:
+        return state, 0.0, ()
+    found = solve(plan.model, axis, rows, "auto", starts)
+    return found.state, found.charge, found.notes * (found.status == "degenerate")

@@ -50,12 +50,15 @@ class Solution:
         rows, slopes = self.rows, self.plan.slopes
         if slopes is None or rows.design is None:
             return self
-        plan, regression = self.plan, slopes.regression.at(row)
+        plan, regression, typical = self.plan, slopes.regression.at(row), self.typical
+        if typical is not None:
+            typical = replace(typical, row=row if typical.row is None else typical.row + row)
         return replace(
             self,
             plan=plan_of(plan.model, plan.per_radian, plan.origin, regression, plan.trials),
             rows=replace(rows, design=rows.design - row, regression=regression),
             state=self.plan.space.clipped(slopes.at(self.state[None], row[None])[0])[0],
+            typical=typical,
         )
 
     def __getstate__(self) -> dict[str, object]:

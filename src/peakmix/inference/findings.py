@@ -6,7 +6,7 @@ import numpy as np
 
 from peakmix import policy
 from peakmix.fitting import Fitted
-from peakmix.fitting.seasons import Calendar, Typical, fit_typical, from_the_start
+from peakmix.fitting.seasons import Calendar, Typical, by_seasons, fit_typical, from_the_start
 from peakmix.inference.bins import CycleBins
 from peakmix.inference.peaks import Shape, verdict_of_undated
 from peakmix.inference.records import Estimates, Findings, Ranking, Test
@@ -62,7 +62,7 @@ def _pair(fitted: Fitted, calendar: Calendar) -> Typical | None:
     """Two seasons cannot say what is typical, but each still has a curve of its own."""
     if fitted.levelled is None or calendar.series.cycle != "year":
         return None
-    by_season = Calendar(calendar.series, calendar.quietest())
+    by_season = by_seasons(calendar.series)
     if np.count_nonzero(by_season.totals) < 2:
         return None
     return fit_typical(by_season, fitted.solution.plan, fitted.solution.state)

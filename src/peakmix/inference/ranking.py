@@ -45,6 +45,8 @@ def _usual_ladders(prepared: Prepared) -> list[Ladder]:
     if prepared.calendar is not None:
         one = [*flat, "vonmises", "vonmises + uniform"]
         more = [[f"{times}vonmises + uniform"] for times in several[: policy.MOST_SHAPES - 1]]
+        # Components that only trace a peak would each get slopes of their own, which mean nothing.
+        more = more if rows.design is None else []
         return [[one]] if flat else [[one, *more], [["wrappedskewnormal + uniform"]]]
     skewed = ["wrappedskewnormal"] * (sample.n >= policy.CASES_FOR_SKEW)
     rounds = [["vonmises", *skewed], *([times + "vonmises"] for times in several)]
@@ -226,7 +228,7 @@ def _with_rivals(entries: list[Ranked]) -> Fitted:
     """
     winner = entries[0].fitted
     best, odds = winner.solution.typical, {}
-    if best is None:
+    if best is None or winner.formulas:
         return winner
     for each in entries[1:]:
         rival = each.fitted.solution.typical

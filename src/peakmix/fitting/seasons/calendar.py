@@ -72,6 +72,12 @@ class Calendar:
         return round(float(self.watched[self.totals > 0].sum()))
 
     @cached_property
+    def years(self) -> Floats:
+        """(season,): from the middle of the record, which is what is typical."""
+        middle = np.average(self.starts, weights=self.watched * (self.totals > 0))
+        return (self.starts - middle).astype(float)
+
+    @cached_property
     def sizes(self) -> tuple[Floats, Floats, Floats]:
         """Of the whole seasons: the middle time, the log rate, and its variance by chance."""
         amounts, cases = self.amount.sum(axis=1), self.totals + 0.5
@@ -110,6 +116,11 @@ class Calendar:
         steady = self.level * self.totals[:, None]
         return self.folded(self.cases * weight), self.folded(steady * weight)
 
+    def tilt(self) -> Floats:
+        """(span,): its level, beside its season's average."""
+        flat = self.amount / self.amount.sum(axis=1, keepdims=True)
+        return self.spans(self.level) / self.spans(flat)
+
     def levelled(self) -> Series:
         """The series with its level as an exposure, so that size and trend cannot pass for a peak.
 
@@ -144,3 +155,10 @@ class Calendar:
 def from_the_start(series: Series) -> Calendar:
     """Cut where the watching began, which gives the most whole cycles."""
     return Calendar(series, float(series.start[0] % 1))
+
+
+@np.errstate(all="ignore")
+def by_seasons(series: Series) -> Calendar:
+    """Years are cut at their quietest, and shorter cycles at their trough."""
+    yearly = series.cycle == "year"
+    return Calendar(series, from_the_start(series).quietest() if yearly else series.trough())

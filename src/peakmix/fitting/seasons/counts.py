@@ -20,6 +20,7 @@ class Weeks:
     """Residuals are judged by the week, so that the day of the week is no part of them."""
 
     def __init__(self, calendar: Calendar) -> None:
+        self.calendar = calendar
         self._firsts = np.arange(
             0, calendar.cases.shape[1], max(round(1 / _WEEKS / calendar.step), 1)
         )

@@ -25,11 +25,11 @@ class Typical:
     link: Link
     units: UnitFit | None  # None if the model has nothing to estimate
     timings: Bools  # (effect,) those that move a peak
-    years: Floats  # (season,) from the middle of the record, which is what is typical
     expected: Floats  # (season, span) by each season's own curve
     logliks: Floats  # (season,) with its effects integrated out
     n_weeks: int  # or months: how many counts there are to judge a model by
     rivals: tuple[tuple["Typical", float], ...] = ()  # other shapes, and the chance of each
+    row: Floats | None = None  # of whitened covariates, if its origin has been moved there
 
     @property
     def linked(self) -> Floats:
@@ -39,8 +39,14 @@ class Typical:
 
     @property
     def state(self) -> Floats:
-        state: Floats = self.link.states(self.linked[None])[0]
+        state: Floats = self.states(self.linked[None])[0]
         return state
+
+    def states(self, linked: Floats) -> Floats:
+        states, slopes = self.link.states(linked), self.link.plan.slopes
+        if slopes is not None and self.row is not None:
+            states = slopes.at(states, self.row[None])[:, 0]
+        return states
 
     @property
     def main_timing(self) -> int | None:
@@ -59,24 +65,28 @@ class Typical:
 
 def fit_typical(calendar: Calendar, plan: Plan, start: Floats) -> Typical:
     link = Link(plan)
-    counts, linked = SeasonCounts(calendar, link), link.of(start)
-    say = calendar.watched * (calendar.totals > 0)
-    years = calendar.starts - np.average(calendar.starts, weights=say)
+    counts, years = SeasonCounts(calendar, link), calendar.years
     units, timings, prior = None, np.zeros(0, bool), np.zeros(len(years))
     if plan.n_free:
-        parts = densities(plan, link.states(linked[None]), _PLACES[None])[0]
-        random, usual, timings = _effects(link, linked, parts)
-        drifting = random[:, timings & (calendar.count >= policy.SEASONS_FOR_DRIFT)]
-        constant = np.tile(np.eye(plan.n_free), (len(years), 1, 1))
-        fixed = np.concatenate([constant, drifting * years[:, None, None]], axis=2)
-        design = Design(fixed, random, np.append(linked, np.zeros(drifting.shape[1])), usual)
-        shifts = _first_shifts(counts.weeks, parts.sum(axis=0))
-        units = fit_units(counts, design, np.outer(shifts, timings))
+        design, effects, timings = season_design(counts.weeks, link, start)
+        units = fit_units(counts, design, effects)
         prior = units.log_prior(counts.persistence)
     expected = counts.expected(np.zeros((len(years), 0)) if units is None else units.linked)
     logliks = counts.weeks.loglik(counts.weeks.summed(expected)) + prior
     n_weeks = int(np.count_nonzero(counts.weeks.length))
-    return Typical(calendar, link, units, timings, years, expected, logliks, n_weeks)
+    return Typical(calendar, link, units, timings, expected, logliks, n_weeks)
+
+
+def season_design(weeks: Weeks, link: Link, start: Floats) -> tuple[Design, Floats, Bools]:
+    """The design, each season's first effects, and which effects are timings."""
+    plan, calendar, linked = link.plan, weeks.calendar, link.of(start)
+    parts = densities(plan, link.states(linked[None]), _PLACES[None])[0]
+    random, usual, timings = _effects(link, linked, parts)
+    drifting = random[:, timings & (calendar.count >= policy.SEASONS_FOR_DRIFT)]
+    constant = np.tile(np.eye(plan.n_free), (len(calendar.years), 1, 1))
+    fixed = np.concatenate([constant, drifting * calendar.years[:, None, None]], axis=2)
+    design = Design(fixed, random, np.append(linked, np.zeros(drifting.shape[1])), usual)
+    return design, np.outer(_first_shifts(weeks, parts.sum(axis=0)), timings), timings
 
 
 def _effects(link: Link, linked: Floats, parts: Floats) -> tuple[Floats, Floats, Bools]:
@@ -94,7 +104,7 @@ def _effects(link: Link, linked: Floats, parts: Floats) -> tuple[Floats, Floats,
         timing = plan.uses[members, :size].any(axis=0) & link.is_place
         width = widening[members].sum(axis=0) / plan.uses[members, :size].sum(axis=0).clip(1)
         height = np.isin(np.arange(size), plan.weight_slots[members])
-        height &= height.sum() < plan.n_weights
+        height &= height.sum() < plan.estimated("weight").sum() + (plan.odds is not None)
         directions += [timing, width + timing * centred(linked - top), height]
     found = np.array(directions, float).reshape(-1, size)
     kept = np.flatnonzero(found.any(axis=1))

@@ -7,7 +7,7 @@ from peakmix.arrays import TAU, Floats
 from peakmix.fitting import Problem, Solution
 from peakmix.fitting.seasons import Typical
 from peakmix.inference.intervals.limits import Limits, Request, Why, quantile
-from peakmix.inference.quantities import Quantities
+from peakmix.inference.quantities import COEFFICIENT, Quantities
 from peakmix.inference.seasons.sandwich import Sandwich, variances
 
 _NUDGE = 1e-3
@@ -34,8 +34,12 @@ def typical_limits(solution: Solution, typical: Typical, request: Request) -> Li
     limits.rule_out(quantities.places & ~(limits.upper - limits.lower < TAU), Why.ANYWHERE)
     limits.rule_out(~(limits.upper > limits.lower), Why.UNSETTLED)
     limits.df[0] = df[quantities.named("peak")][-1]
-    states, by_link = typical.link.with_slopes(typical.linked[None])
-    by_link = by_link[0] / solution.plan.space.stretch(states).T
+    # A coefficient's p-value has these degrees of freedom, and must agree with its interval.
+    own = quantities.named(COEFFICIENT)
+    usual = np.maximum(quantile(0.95, df) * se, quantile(0.95) * least)
+    limits.se[0, own] = usual[own] / quantile(0.95, limits.df[0])
+    coordinates = solution.plan.space.coordinates(_nudged(typical))
+    by_link = (coordinates[1:] - coordinates[0]).T / _NUDGE
     values, vectors = np.linalg.eigh(sandwich.covariance - sandwich.by_chance)
     covariance = sandwich.by_chance + (vectors * values.clip(0)) @ vectors.T
     limits.covariance[0] = by_link @ covariance[:size, :size] @ by_link.T
@@ -45,10 +49,15 @@ def typical_limits(solution: Solution, typical: Typical, request: Request) -> Li
 
 def values_and_slopes(quantities: Quantities, typical: Typical) -> tuple[Floats, Floats]:
     """Each term, and its derivatives by the linked values (free, term)."""
-    size = len(typical.linked)
-    states = typical.link.states(typical.linked + _NUDGE * np.eye(size + 1, size, -1))
-    values = quantities.values(states, np.zeros(size + 1, np.intp))
+    states = _nudged(typical)
+    values = quantities.values(states, np.zeros(len(states), np.intp))
     return values[0], quantities.differences(values[1:], values[0]) / _NUDGE
+
+
+def _nudged(typical: Typical) -> Floats:
+    """The state, and then one for a step in each linked value."""
+    size = len(typical.linked)
+    return typical.states(typical.linked + _NUDGE * np.eye(size + 1, size, -1))
 
 
 def doubt_about_shape(quantities: Quantities, typical: Typical, estimate: Floats) -> Floats:
@@ -69,11 +78,13 @@ def doubt_about_shape(quantities: Quantities, typical: Typical, estimate: Floats
 
 def _notes(typical: Typical, request: Request) -> list[str]:
     count = typical.calendar.count
-    drift = ", at the middle of the record" * (count >= policy.SEASONS_FOR_DRIFT)
+    drift = ", at the middle of the record" * typical.drifts
     notes = [
         f"These are the values of the typical season{drift}. Intervals come from how much the "
         f"{count:,} seasons differ{', and allow for the choice of shape' * bool(typical.rivals)}."
     ]
+    if typical.link.plan.slopes is not None:
+        notes.append("Each season has its own timing, so groups are compared within seasons.")
     if request.intervals not in ("auto", "cycles"):
         notes.append(
             f"The {request.intervals} intervals that were asked for treat cases as independent, "

@@ -58,7 +58,7 @@ class Timing:
     """When each season's highest peak came by its own counts alone, beside the typical time."""
 
     def __init__(self, typical: Typical) -> None:
-        units, effect, years = typical.units, typical.main_timing, typical.years
+        units, effect, years = typical.units, typical.main_timing, typical.calendar.years
         apart, noise = np.zeros(len(years)), np.full(len(years), np.inf)
         if units is not None and effect is not None:
             (gradient, information), direction = units.marginal, units.design.random[:, effect]
@@ -90,7 +90,7 @@ def timing_terms(typical: Typical, peak: float, se: float, level: float) -> dict
         return {}
     # The next peak is the first that the series does not reach.
     start = math.ceil(calendar.series.end.max() - calendar.time_of(0, peak))
-    year = start - calendar.starts[0] + typical.years[0]
+    year = start - calendar.starts[0] + typical.calendar.years[0]
     centre, *rest = timing.onward.predicted(year, timing.shared(se), level)
     found = {
         "peak_spread": timing.onward.spread(level),

@@ -57,7 +57,7 @@ def season_table(typical: Typical, typical_se: float, level: float, share: float
 
 def _own_curves(typical: Typical, share: float) -> Floats:
     """(4, season): its peak, its start and its length, and the variance of its peak."""
-    units, count = typical.units, len(typical.years)
+    units, count = typical.units, len(typical.calendar.years)
     if units is None:
         return np.full((4, count), np.nan)
     steps = _NUDGE * np.vstack([np.zeros(len(typical.linked)), units.design.random.T])
