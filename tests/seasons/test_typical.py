@@ -84,6 +84,12 @@ def test_a_pandemic_is_named_and_does_not_decide_the_answer(model):
     assert pm.fit(data, ONE_PEAK, seasons="pooled").components[0].mu == approx(310, abs=3)
 
 
+def test_a_season_with_no_background_has_a_share_near_one():
+    rates = stats.vonmises.pdf(2 * np.pi * (YEARS - 0.1), 10)
+    fit = pm.fit(sample_of(np.random.default_rng(0), DAYS, rates / 2), "vonmises")
+    assert 0.999 < terms_of(fit)["share_above_trough"]["lower"] < 1
+
+
 def test_seasons_with_no_cases_have_no_peak_and_do_no_harm():
     fit = pm.fit(winters(PEAKS, [1, 1, 0, 0, 0, 1, 1, 1, 1]), ONE_PEAK)
     assert fit.peaks[0].at == approx(46, abs=6)
@@ -100,8 +106,10 @@ def test_a_season_in_progress_is_a_forecast():
 
 
 def test_one_season_cut_short_is_called_an_extrapolation():
-    season = winters(PEAKS, last="2008-01-28").seasons()["2007/08"]
-    assert "extrapolation" in pm.fit(season, "vonmises").headline
+    fits = pm.fit_each(winters(PEAKS, last="2008-01-28").seasons(), "vonmises")
+    assert "extrapolation" in fits["2007/08"].headline
+    assert "extrapolation" not in fits["2006/07"].headline
+    assert "2007/08: The cases were not watched on both sides" in str(fits)
 
 
 @pytest.mark.parametrize("years", [2, 8])

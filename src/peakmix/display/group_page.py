@@ -14,6 +14,7 @@ from peakmix.display.pages import (
     reading_section,
     sources_of,
 )
+from peakmix.display.seasons import EXTRAPOLATED
 from peakmix.display.terms import component_title
 from peakmix.fitting import Fitted
 from peakmix.inference.records import Estimate, Summary
@@ -29,6 +30,7 @@ def groups_page(
     effects = {key: _effects(each) for key, each in fits.items()}
     effect_names = [*dict.fromkeys(name for each in effects.values() for name in each)]
     columns = {} if effect_names else columns
+    dated = any(each.findings for each in fits.values())
     rows, remarks = [], dict[str, list[str]]()
     for key, each in groups.items():
         if isinstance(each, str):
@@ -38,6 +40,7 @@ def groups_page(
         fitted = each.fitted
         cells = [_cell(fitted, each.estimates.find(*term)) for term in columns.values()]
         cells += [effects[key].get(name, "none") for name in effect_names]
+        cells += [each.findings.verdict if each.findings else ""] * dated
         rows.append(
             [
                 *key,
@@ -46,9 +49,11 @@ def groups_page(
                 *cells,
             ]
         )
-        for note in filter(None, [*fitted.solution.notes, fitted.sample.left_out]):
+        unseen = EXTRAPOLATED * bool(each.findings and each.findings.extrapolated)
+        for note in filter(None, [*fitted.solution.notes, fitted.sample.left_out, unseen]):
             remarks.setdefault(note, []).append("/".join(key))
     headers = [*by, "n", *["model"] * (len(models) > 1), *columns, *effect_names]
+    headers += ["verdict"] * dated
     notes = list(dict.fromkeys(interval_method(each.estimates) for each in fits.values()))
     notes += common_notes([each.estimates.notes for each in fits.values()])
     sections = [Section("Estimates", Table(headers, rows, (len(by),)), list(filter(None, notes)))]

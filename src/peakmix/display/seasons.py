@@ -14,6 +14,8 @@ from peakmix.inference.records import Estimate, Estimates, Findings, Peak, Seaso
 from peakmix.inference.seasons.table import first_weekday
 from peakmix.parsing.dates.names import MONTHS
 
+EXTRAPOLATED = "The cases were not watched on both sides of the peak, so it is an extrapolation."
+
 _MOST_NAMED = 5  # seasons in one sentence
 _ALMOST_BEGUN = 21  # days
 
@@ -73,8 +75,7 @@ class _Words:
         return found + self.edge()
 
     def edge(self) -> list[str]:
-        text = "The cases were not watched on both sides of that peak, so it is an extrapolation."
-        return [text] * self.findings.extrapolated
+        return [EXTRAPOLATED] * self.findings.extrapolated
 
     def typical(self) -> list[str]:
         length = self.value("season_length")

@@ -30,7 +30,13 @@ def typical_limits(solution: Solution, typical: Typical, request: Request) -> Li
     doubt = doubt_about_shape(quantities, typical, estimate)
     reach = np.maximum(quantile(request.level, df) * se, normal * least)
     limits.se[0] = np.hypot(np.maximum(se, least), doubt)
-    limits.include_errors(np.zeros(1, np.intp), np.hypot(reach, normal * doubt)[None])
+    reach = np.hypot(reach, normal * doubt)
+    limits.include_errors(np.zeros(1, np.intp), reach[None])
+    # Near 1, this share's log-odds grow with κ. Their log is the scale on which errors are even.
+    above = quantities.named("share_above_trough")
+    depth = -np.log1p(-estimate[above])
+    factor = np.exp(reach[above] / ((1 - estimate[above]) * depth))
+    limits.lower[0, above], limits.upper[0, above] = -np.expm1([-depth / factor, -depth * factor])
     limits.rule_out(quantities.places & ~(limits.upper - limits.lower < TAU), Why.ANYWHERE)
     limits.rule_out(~(limits.upper > limits.lower), Why.UNSETTLED)
     limits.df[0] = df[quantities.named("peak")][-1]
