@@ -177,8 +177,8 @@ MOST_LEVELS = 30  # groups with a level of their own; more share that of all cas
 APART = 0.2  # of the curve's range: peaks with such a dip between them each move by themselves
 SEASON_NODE_SPACING = 1 / 140  # of a year: three nodes to a week resolve a peak of two days (SD)
 MOST_CORRELATION = 0.8  # of residuals from week to week; more would leave a season no say
-UNUSUAL = 0.02  # the chance that any of a series' ordinary seasons is called unusual
-MOST_UNUSUAL = 5
+UNUSUAL_TIMES = (0.01, *[0.002] * 4)  # levels for the farthest five; a false alarm narrows ranges
+UNUSUAL_SIZES = (0.02,) * 5  # these can be looser, as a size must be huge or tiny too
 HUGE_SEASON = 3.0  # a size is unusual only if it is off by this factor too
 
 # The verdict on dated data.

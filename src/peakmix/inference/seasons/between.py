@@ -48,7 +48,7 @@ def _odd_sizes(sizes: Scatter) -> Bools:
     """Off the trend, or off a flat line: lean years at one end would pass for a trend."""
     found = np.zeros(len(sizes.values), bool)
     for each in (sizes, replace(sizes, design=sizes.design[:, :1])):
-        odd = each.outliers()
+        odd = each.outliers(policy.UNUSUAL_SIZES)
         line = each.design @ np.linalg.lstsq(each.design[~odd], each.values[~odd])[0]
         found |= odd & (abs(each.values - line) > math.log(policy.HUGE_SEASON))
     return found
@@ -69,7 +69,7 @@ class Timing:
         known = noise < TAU**2
         every = Scatter(apart, noise, np.vander(years, 1 + typical.drifts, increasing=True))
         self.odd_time = np.zeros(len(years), bool)
-        self.odd_time[known] = every[known].outliers()
+        self.odd_time[known] = every[known].outliers(policy.UNUSUAL_TIMES)
         self.unusual: Bools = self.odd_time | _unusual_sizes(typical.calendar)
         self.usual = every[known & ~self.unusual]
         # A line through too few would put the next peak anywhere.

@@ -7,7 +7,6 @@ from functools import cached_property
 import numpy as np
 from scipy import special
 
-from peakmix import policy
 from peakmix.arrays import Bools, Floats
 
 Figures = tuple[float, float, float, float]  # an estimate, its standard error and its limits
@@ -56,6 +55,12 @@ class Scatter:
         return chances / float(chances.sum())
 
     @property
+    def _effective_df(self) -> float:
+        """A season that was hardly seen adds hardly any."""
+        weights = self._fits[1][self._best]
+        return max(float(weights.sum() ** 2 / (weights @ weights) - self.design.shape[1]), 1.0)
+
+    @property
     def residuals(self) -> Floats:
         found: Floats = self.values - self.design @ self._fits[2][self._best]
         return found
@@ -74,7 +79,7 @@ class Scatter:
         se = math.sqrt(covariance[best, 1, 1] * (weights[best] @ self.residuals**2) / self.df)
         least = math.sqrt(covariance[0, 1, 1])
         tail = (1 + level) / 2
-        reach = float(max(special.stdtrit(self.df, tail) * se, special.ndtri(tail) * least))
+        reach = float(max(special.stdtrit(self._effective_df, tail) * se, special.ndtri(tail) * least))
         return slope, max(se, least), slope - reach, slope + reach
 
     def spread(self, level: float) -> Figures:
@@ -95,21 +100,23 @@ class Scatter:
         reach = float(np.interp((1 + level) / 2, held, reaches))
         return centre, float(sds[self._best]), centre - reach, centre + reach
 
-    def outliers(self) -> Bools:
-        """(season,): by Rosner's rule, which peels off the farthest so that two cannot hide."""
+    def outliers(self, levels: tuple[float, ...]) -> Bools:
+        """(season,): by Rosner's rule, which peels off the farthest so that two cannot hide.
+
+        Each is tested at its own one of the `levels`.
+        """
         count = len(self.values)
         kept, found = np.ones(count, bool), np.zeros(count, bool)
         before = self
-        for _ in range(min(count // 3, policy.MOST_UNUSUAL, self.df - 1)):
+        for level in levels[: max(min(count // 3, self.df - 1), 0)]:
             weights = before._fits[1][before._best]
             farthest = np.flatnonzero(kept)[(before.residuals**2 * weights).argmax()]
             kept[farthest] = False
             rest = before = self[kept]
-            variances, weights, line, covariance, _ = (each[rest._best] for each in rest._fits)
+            variances, _, line, covariance, _ = (each[rest._best] for each in rest._fits)
             row = self.design[farthest]
             sd = math.sqrt(variances + self.noise[farthest] + row @ covariance @ row)
-            df = max(weights.sum() ** 2 / (weights @ weights) - len(row), 1.0)
-            tail = 2 * special.stdtr(df, -abs(self.values[farthest] - row @ line) / sd)
-            if tail * (len(rest.values) + 1) < policy.UNUSUAL:
+            tail = 2 * special.stdtr(rest._effective_df, -abs(self.values[farthest] - row @ line) / sd)
+            if tail * (len(rest.values) + 1) < level:
                 found = ~kept
         return found
