@@ -65,7 +65,7 @@ def prepare(
     if seasons not in ("auto", "pooled"):
         raise InputError(f'seasons must be "auto" or "pooled", not {seasons!r}.')
     by_level = sample.series is not None and seasons == method == "auto"
-    # A formula needs the seasons for its strata, and heaps are set apart only without one.
+    # A formula needs the seasons for its strata. Otherwise they wait until heaps are set apart.
     units = _yearly(sample.series) if by_level and formulas else None
     sample, rows = observe(sample, formulas, labels, units)
     if heaps == method == "auto":

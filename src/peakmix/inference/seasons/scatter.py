@@ -79,7 +79,9 @@ class Scatter:
         se = math.sqrt(covariance[best, 1, 1] * (weights[best] @ self.residuals**2) / self.df)
         least = math.sqrt(covariance[0, 1, 1])
         tail = (1 + level) / 2
-        reach = float(max(special.stdtrit(self._effective_df, tail) * se, special.ndtri(tail) * least))
+        reach = float(
+            max(special.stdtrit(self._effective_df, tail) * se, special.ndtri(tail) * least)
+        )
         return slope, max(se, least), slope - reach, slope + reach
 
     def spread(self, level: float) -> Figures:
@@ -116,7 +118,9 @@ class Scatter:
             variances, _, line, covariance, _ = (each[rest._best] for each in rest._fits)
             row = self.design[farthest]
             sd = math.sqrt(variances + self.noise[farthest] + row @ covariance @ row)
-            tail = 2 * special.stdtr(rest._effective_df, -abs(self.values[farthest] - row @ line) / sd)
+            tail = 2 * special.stdtr(
+                rest._effective_df, -abs(self.values[farthest] - row @ line) / sd
+            )
             if tail * (len(rest.values) + 1) < level:
                 found = ~kept
         return found
