@@ -30,7 +30,7 @@ def groups_page(
     effects = {key: _effects(each) for key, each in fits.items()}
     effect_names = [*dict.fromkeys(name for each in effects.values() for name in each)]
     columns = {} if effect_names else columns
-    dated = any(each.findings for each in fits.values())
+    dated = any(each.findings and each.fitted.series for each in fits.values())
     rows, remarks = [], dict[str, list[str]]()
     for key, each in groups.items():
         if isinstance(each, str):
@@ -40,7 +40,7 @@ def groups_page(
         fitted = each.fitted
         cells = [_cell(fitted, each.estimates.find(*term)) for term in columns.values()]
         cells += [effects[key].get(name, "none") for name in effect_names]
-        cells += [each.findings.verdict if each.findings else ""] * dated
+        cells += [(each.findings and each.findings.verdict) or ""] * dated
         rows.append(
             [
                 *key,
