@@ -17,7 +17,9 @@ from peakmix.display.pages import (
 from peakmix.display.seasons import EXTRAPOLATED
 from peakmix.display.terms import component_title
 from peakmix.fitting import Fitted
+from peakmix.inference.findings import is_extrapolated
 from peakmix.inference.records import Estimate, Summary
+from peakmix.inference.seasons.verdict import verdict_of
 
 
 def groups_page(
@@ -30,7 +32,7 @@ def groups_page(
     effects = {key: _effects(each) for key, each in fits.items()}
     effect_names = [*dict.fromkeys(name for each in effects.values() for name in each)]
     columns = {} if effect_names else columns
-    dated = any(each.findings and each.fitted.series for each in fits.values())
+    dated = not effect_names and any(each.fitted.series for each in fits.values())
     rows, remarks = [], dict[str, list[str]]()
     for key, each in groups.items():
         if isinstance(each, str):
@@ -40,7 +42,8 @@ def groups_page(
         fitted = each.fitted
         cells = [_cell(fitted, each.estimates.find(*term)) for term in columns.values()]
         cells += [effects[key].get(name, "none") for name in effect_names]
-        cells += [(each.findings and each.findings.verdict) or ""] * dated
+        if dated:
+            cells.append("" if fitted.sample.series is None else verdict_of(fitted.sample.series))
         rows.append(
             [
                 *key,
@@ -49,7 +52,7 @@ def groups_page(
                 *cells,
             ]
         )
-        unseen = EXTRAPOLATED * bool(each.findings and each.findings.extrapolated)
+        unseen = EXTRAPOLATED * is_extrapolated(fitted, each.estimates)
         for note in filter(None, [*fitted.solution.notes, fitted.sample.left_out, unseen]):
             remarks.setdefault(note, []).append("/".join(key))
     headers = [*by, "n", *["model"] * (len(models) > 1), *columns, *effect_names]

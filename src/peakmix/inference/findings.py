@@ -32,13 +32,17 @@ def findings_of(
         shared = peak.se / solution.plan.per_radian
         seasons = season_table(typical, shared, estimates.level, estimates.season_share)
     cycles = (calendar if solution.typical is None else solution.typical.calendar).count
-    if peak is None or math.isnan(peak.estimate):
-        return Findings(verdict, peaks, tuple(seasons), cycles, False)
+    return Findings(verdict, peaks, tuple(seasons), cycles, is_extrapolated(fitted, estimates))
+
+
+def is_extrapolated(fitted: Fitted, estimates: Estimates) -> bool:
+    """Whether a fit to dated data is highest where nobody watched, or at the edge of that."""
+    series, peak = fitted.sample.series, estimates.find(None, "peak")
+    if series is None or peak is None or math.isnan(peak.estimate):
+        return False
+    calendar = from_the_start(series)
     arc = int(peak.estimate / fitted.sample.axis.per_radian / (2 * np.pi) * calendar.n_arcs)
-    unwatched = (
-        not calendar.folded(calendar.length).take(range(arc - 1, arc + 2), mode="wrap").all()
-    )
-    return Findings(verdict, peaks, tuple(seasons), cycles, unwatched)
+    return not calendar.folded(calendar.length).take(range(arc - 1, arc + 2), mode="wrap").all()
 
 
 def _of_undated(
