@@ -57,6 +57,17 @@ def test_a_small_revision_is_taken_off_and_a_slip_is_named():
         pm.times(MONTHS, totals, cumulative=True)
 
 
+def test_an_outbreak_whose_total_is_often_revised():
+    days = np.datetime64("2014-03-01") + np.arange(90)
+    totals = np.append([6, 2, 2, 12, 0, 0], np.cumsum(np.arange(84) % 7 * 10 + 5))
+    totals[15:65:8] -= 70
+    totals[70:] -= 300
+    with pytest.raises(pm.InputError, match="--no-cumulative"):
+        pm.times(days, totals)
+    totals[15:65:8] += 60
+    assert pm.times(days, totals, cumulative=True).n == totals[-1]
+
+
 def test_each_group_has_its_own_running_total():
     months, totals = MONTHS.astype(str).tolist(), [*NEW.cumsum(), *(2 * YEAR_SO_FAR)]
     frame = pl.DataFrame({"month": months * 2, "site": ["a"] * 36 + ["b"] * 36, "cases": totals})

@@ -38,6 +38,7 @@ PLAIN_COUNTS = {
     "pandas' index": (table(",0", range(60), EGGS), 60),
     "an identifier": (table("nest_id,eggs", range(60), EGGS), 60),
     "years": (table("year,storms", range(1950, 2010), EGGS), 60),
+    "R's row names": (table("rownames,nDeaths,Freq", [1, 2, 3], [0, 1, 2], [109, 65, 22]), 196),
     "a histogram": (table("boys,families", range(8), BELL), sum(BELL)),
     "a histogram from 1": (table("size,households", range(1, 9), BELL), sum(BELL)),
     "a histogram by size": (table("eggs,count", np.argsort(BELL), np.sort(BELL)), sum(BELL)),
@@ -161,3 +162,34 @@ def test_the_line_of_what_was_read():
     line = "Read data.csv where site=a: 2 counts of 1 to 4 from 'eggs'."
     assert fit.summary().splitlines()[0] == fit.to_dict()["data"]["source"] == line
     assert pm.counts([1]).source == ""
+
+
+YMD = [[day.year for day in MONDAYS], [day.month for day in MONDAYS], [day.day for day in MONDAYS]]
+
+
+@pytest.mark.parametrize("day", ["date", "date_of_month"])
+def test_a_date_beside_its_year_and_month_is_the_day(day):
+    same(pm.read(saved(table(f"year,month,{day},cases", *YMD, WEEKLY))), SERIES)
+
+
+@pytest.mark.parametrize("header", ["year,weekofyear", "år,veckonummer", "Year,Week of the year"])
+def test_other_names_for_a_year_and_a_week(header):
+    years, weeks, _ = zip(*(day.isocalendar() for day in MONDAYS), strict=True)
+    same(pm.read(saved(table(f"{header},cases", years, weeks, WEEKLY))), SERIES)
+
+
+def test_running_totals_are_added_over_places_but_never_over_time():
+    columns = [part * 2 for part in (*YMD, list(SO_FAR))]
+    name = saved(table("year,month,day,cases,town", *columns, ["a"] * 104 + ["b"] * 104))
+    assert pm.read(name, cumulative=True).n == 2 * SO_FAR[-1]
+    with pytest.raises(pm.InputError, match="cannot be added"):
+        pm.read(name, column="year,month", cumulative=True)
+    with pytest.raises(pm.InputError, match="times recur"):
+        pm.times([f"{day:%Y-%m}" for day in MONDAYS], SO_FAR, cumulative=True)
+
+
+@pytest.mark.parametrize("header", ["ARE_Inzidenz", "death rate", "cases per 100000"])
+def test_a_rate_is_not_taken_for_cases_unasked(header):
+    with pytest.raises(pm.InputError, match="seems to be a rate"):
+        pm.read(saved(table(f"date,{header}", MONDAYS, WEEKLY)))
+    assert pm.read("data.csv", weights=header).n == sum(WEEKLY)

@@ -71,13 +71,15 @@ A, B = np.array(WEEKLY), RNG.poisson(9, 104)
     [
         ("All", {"All": A + B + 1, "f": A, "m": B}),
         ("Total", {"f": A, "Total": A + B}),
+        ("00+", {"00+": B, "0-4": A, "5-14": B}),
+        ("Bundesweit", {"Bundesweit": B, "Bayern": A}),
         ("Examplia", {"north": A, "south": B, "Examplia": A + B}),
         ("0", {"0": A + B, "1": A, "2": B}),
         ("land", {"land": 2 * (A + B), "n": 2 * A, "s": 2 * B, "a": A, "b": A, "c": B, "d": B}),
     ],
 )
 def test_a_total_among_its_parts_is_refused(total, groups):
-    with pytest.raises(pm.InputError, match=f"--where 'group!={total}'"):
+    with pytest.raises(pm.InputError, match=re.escape(f"--where 'group!={total}'")):
         pm.read(by_group(groups))
     assert pm.read("data.csv", where=f"group={total}").n == groups[total].sum()
     assert len(pm.read_groups("data.csv", "group")) == len(groups)
@@ -87,7 +89,20 @@ def test_a_total_among_its_parts_is_refused(total, groups):
     "groups", [{"a": A, "b": A, "c": A}, {"a": A, "b": A}, {"ALL": 2 * A, "AML": A}]
 )
 def test_parts_with_no_total_add_up(groups):
-    assert pm.read(by_group(groups)).n == sum(map(sum, groups.values()))
+    data = pm.read(by_group(groups))
+    assert data.n == sum(map(sum, groups.values()))
+    assert f"added together, up to {len(groups)} " in " ".join(data.notes)
+    assert "added" not in " ".join(pm.read("data.csv", where=f"group={min(groups)}").notes)
+
+
+def test_thousands_that_lost_their_zeros_are_no_fractions():
+    cases = [1.1, *(n if n < 1000 else n / 1000 for n in (37 * A[1:]).tolist())]
+    with pytest.raises(pm.InputError, match=r"row 2.*1\.1 may mean 1,100"):
+        pm.read(saved(table("date,cases", MONDAYS, cases)))
+    data = pm.read("data.csv", decimal="point")
+    assert data.n == approx(sum(cases))
+    assert "fractions of a case" in " ".join(data.notes)
+    assert pm.read(saved(table("date,cases", MONDAYS, (A * 9.137).round(3)))).n > 0
 
 
 def test_a_total_far_down_a_streamed_file_is_refused(monkeypatch):

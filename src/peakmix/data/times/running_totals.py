@@ -7,15 +7,15 @@ from peakmix.data.times.spans import Spans
 from peakmix.errors import InputError
 from peakmix.parsing.dates.clock import LENGTH, Cycle, Times, written
 
-# Published totals are revised downwards now and then, by up to this share of the cases.
-_REVISED = 0.05
+# Shares of all cases: a fall too slight to matter, and the most that lasting revisions take off.
+_SLIGHT, _REVISED = 0.05, 0.25
 
 
 def refuse_running_total(counts: Spans, cycle: Cycle) -> None:
     """Refuse counts that hardly ever fall, except to start again once in a cycle."""
     if len(counts.cases) < 10:
         return
-    restarts, steps = _restarts(counts.cases), np.diff(counts.cases)
+    restarts, steps = _restarts(counts, cycle), np.diff(counts.cases)
     rises, falls = (steps > 0).sum(), ((steps < 0) & ~restarts[1:]).sum()
     # The first weeks of an outbreak may only rise too, and a season may end all at once.
     if restarts.any():
@@ -26,7 +26,8 @@ def refuse_running_total(counts: Spans, cycle: Cycle) -> None:
         is_enough = rises >= (6 if np.ptp(counts.start) > 0.8 * LENGTH[cycle] else 20)
     # New cases come unevenly. Steps that never shrink, but for rounding, are a curve of growth.
     is_growth = counts.cases[0] > 1 and np.diff(steps).min() >= -1
-    if is_enough and not is_growth and falls <= _REVISED * rises:
+    # A short run of new cases may fall only once or twice. A long one falls far more often.
+    if is_enough and not is_growth and falls <= max(rises / 20, (rises - 20) / 5):
         raise InputError(
             f"The counts {'hardly ever' if falls else 'never'} fall"
             f"{', except to start again' * bool(restarts.any())}, as in a running total. If that "
@@ -40,11 +41,13 @@ def new_cases(totals: Spans, cycle: Cycle, bridge: bool) -> tuple[Floats, Times,
 
     With `bridge`, the cases that follow a gap came at any time since the last total.
     """
-    restarts = _restarts(totals.cases)
+    restarts = _restarts(totals, cycle)
     total = totals.cases + (restarts * np.roll(totals.cases, 1)).cumsum()
     falls = np.maximum(-np.diff(total), 0)
-    if falls.sum() > _REVISED * total.max():
-        worst = int(falls.argmax()) + 1
+    slips = falls * (np.append(total[2:], np.inf) >= total[:-1])  # not borne out by the next total
+    has_slips = slips.sum() > _SLIGHT * total.max()
+    if has_slips or falls.sum() > _REVISED * total.max():
+        worst = int((slips if has_slips else falls).argmax()) + 1
         raise InputError(
             f"The running total falls from {totals.cases[worst - 1]:,.12g} to "
             f"{totals.cases[worst]:,.12g} on {written(totals.start[worst])}. Correct or blank "
@@ -68,7 +71,10 @@ def new_cases(totals: Spans, cycle: Cycle, bridge: bool) -> tuple[Floats, Times,
     return np.where(undated, np.nan, cases), np.where(undated, totals.start, since), tuple(notes)
 
 
-def _restarts(totals: Floats) -> Bools:
+def _restarts(totals: Spans, cycle: Cycle) -> Bools:
     """Where the total falls by over a third, and is not back at once as after a slip."""
-    before, after = np.append(0, totals[:-1]), np.append(totals[1:], 0)
-    return np.asarray((totals < before * 2 / 3) & (after < before))
+    before, after = np.append(0, totals.cases[:-1]), np.append(totals.cases[1:], 0)
+    # The first few cases of an outbreak are often withdrawn.
+    is_early = totals.start - totals.start[0] < 0.9 * LENGTH[cycle]
+    is_withdrawn = is_early & (before < _SLIGHT * totals.cases.max())
+    return np.asarray((totals.cases < before * 2 / 3) & (after < before) & ~is_withdrawn)

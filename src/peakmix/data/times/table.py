@@ -70,6 +70,8 @@ class TimeTable:
         rows = _entries(stamps, weights, exposure, repeats)
         stamps, cycle = _settle_cycle(replace(stamps, present=rows.has_time), is_series)
         at, period = _distinct(stamps)
+        if keywords.cumulative and repeats is None and len(at) < (rows.weights >= 0).sum():
+            raise InputError("A running total has one value for each time, but some times recur.")
         step = find_step(stamps, at, cycle, is_series, keywords.dated == "end")
         check_cycle(stamps, step, cycle)
         start, end = step.spans(at)
@@ -210,10 +212,16 @@ class TimeTable:
     ) -> tuple[Spans, tuple[str, ...]]:
         rows, window, notes = self.rows, self.window, []
         n_rows = self._by_period(rows.repeats * rows.has_time)
+        n_filled = self._by_period(rows.repeats * counted)
+        if n_filled.max() > 1:
+            notes.append(
+                f"Rows of the same period were added together, up to {n_filled.max():,.0f} of "
+                "them. If they count the same cases, keep one set (--where)."
+            )
         if rows.exposure is not None:
             share = self._by_period(np.where(counted, rows.exposure, 0.0))
         else:
-            share = self._by_period(rows.repeats * counted) / np.maximum(n_rows, 1)
+            share = n_filled / np.maximum(n_rows, 1)
             if n_partial := int(((share > 0) & (share < 1)).sum()):
                 notes.append(
                     f"{n_partial:,} periods have both filled and empty rows. Each counts as "

@@ -16,21 +16,23 @@ from peakmix.parsing.lazy import pl
 _HEADERS = {
     word: part
     for part, words in {
-        "year": "year yr yyyy jahr annee an ano anno jaar rok год 년 연도 년도 年",
-        "month": "month mon mm monat mois mes mese maand месяц 월 月",
-        "week": "week wk ww kw woche kalenderwoche meldewoche semaine semana settimana 주 주차 週",
-        "day": "day dd doy dayofmonth dayofyear tag jour dia giorno dag день 일 日",
+        "year": "year yr yyyy jahr annee an ano anno jaar ar vuosi rok год 년 연도 년도 年",
+        "month": "month mon mm monat mois mes mese maand manad maned месяц 월 月",
+        "week": "week wk ww woy kw woche kalenderwoche meldewoche semaine semana settimana vecka "
+        "vecko uge uke viikko tydzien неделя 주 주차 週",
+        "day": "day dd doy dayofmonth dateofmonth tag jour dia giorno dag день 일 日",
         "date": "date datum data fecha дата 날짜 일자 日付 日期",
         "hour": "hour hr hh stunde heure uur час 시 時",
         "minute": "minute min minuto minuut 분 分",
         "second": "second sec ss sekunde seconde segundo 초 秒",
-        "time": "time clock timeofday zeit uhrzeit hora ora tijd время 시간 시각 時刻",
+        "time": "time clock zeit uhrzeit hora ora tijd время 시간 시각 時刻",
         "half": "ampm meridiem meridian",
     }.items()
     for word in words.split()
 }
 _QUALIFIERS = re.compile(
-    r"^(iso|mmwr|epi|calendar|cal|local|year|yyyy)+(?=.)|(number|num|no|nr|utc|gmt)$"
+    r"^(iso|mmwr|epi|calendar|cal|local|year|yyyy)+(?=.)"
+    r"|(number|nummer|num|no|nr|utc|gmt|of(the)?(year|day))$"
 )
 _IN_DIGITS = r"^(19|20)\d\d((0[1-9]|[1-4]\d|5[0-3])|(0[1-9]|1[0-2])(0[1-9]|[12]\d|3[01]))(\.0)?$"
 

@@ -9,7 +9,7 @@ from peakmix.reading.columns import names
 from peakmix.reading.columns.plan import ColumnPlan, ask
 from peakmix.reading.columns.profile import Profile
 from peakmix.reading.columns.times import find_times, named_parts, with_half_day
-from peakmix.reading.columns.weights import find_weights, is_frequency_table
+from peakmix.reading.columns.weights import check_running_totals, find_weights, is_frequency_table
 from peakmix.reading.layout import name_key
 from peakmix.reading.layout.spelling import NUMBER
 from peakmix.reading.table import Table
@@ -59,6 +59,8 @@ def make_plan(profile: Profile, labels: set[int]) -> ColumnPlan:
     if len(set(plan.places)) < len(plan.places):
         twice = next(place for place in plan.places if plan.places.count(place) > 1)
         raise InputError(f"Column {table.shown([twice])} is given for two different uses.")
+    if options.cumulative and not plan.wide:
+        check_running_totals(profile, plan, labels)
     if plan.cases or unweighted:
         return plan
     return replace(plan, weights=find_weights(profile, plan, taken, labels))

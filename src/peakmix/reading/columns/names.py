@@ -21,7 +21,8 @@ TALLY = (
 AMOUNT = rf"{TALLY}|no|number|weight|abundance|quantity|(number of|no of|num|n) .+|.+counts?"
 PLURAL = r".+[^sui]s"
 IDENTIFIER = (
-    r"#|(.+ )?(id|code)|id .+|index|idx|row|unnamed: \d+|nr|obs|observation|serial|번호|연번"
+    r"#|(.+ )?(id|code)|id .+|index|idx|row ?(names?|id)?|unnamed: \d+|nr|obs|observation"
+    r"|serial|번호|연번"
     r"|(trial|subject|participant|patient|case|individual|animal|sample|site|plot|quadrat|station"
     r"|record|row|zone|district|region|county|camera|block|session|fips|zip)( (no|nr|num|number))?"
 )
@@ -30,6 +31,10 @@ MEASURE = (
     r"(.+ )?(age|alter|edad|idade|나이|sex|pop|population|lat|latitude|lon|long|longitude|elevation"
     r"|temp\w*|humidity|pressure\w*|speed\w*|dir|direction|degrees|length|height|mass|depth"
     r"|distance|duration|years|months|weeks|days|hours|minutes|seconds)( .+)?"
+)
+RATE = (
+    r"(.+ )?(rates?|percent\w*|pct|per (\d+k?|thousand|million))( .+)?"
+    r"|.*(inciden(ce|cia)|inzidenz|prevalence|%|률|率).*"
 )
 SPEED = r".*(speed|spd|geschwindigkeit|vitesse|velocidad|풍속|風速).*|(.+ )?(ws|vel|ff|sknt)( .+)?"
 

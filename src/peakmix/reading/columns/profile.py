@@ -48,8 +48,12 @@ class Profile:
 
     @cached_property
     def parts(self) -> list[str | None]:
-        """The part of a time that each header names, if any."""
-        return [part_named(header) if header else None for header in self.table.headers]
+        """The part of a time that each header names, if any. A "date" of 1 to 31 is the day."""
+        parts = [part_named(header) if header else None for header in self.table.headers]
+        for place, part in enumerate(parts):
+            if part == "date" and self.share(place, r"\d\d?(\.0)?$") >= 0.9:
+                parts[place] = None if self.says(place, "data") else "day"
+        return parts
 
     def holding(self, *contents: Content) -> list[int]:
         return [place for place, content in enumerate(self.contents) if content in contents]

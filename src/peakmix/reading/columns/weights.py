@@ -12,7 +12,7 @@ from peakmix.reading.cells import narrowed
 from peakmix.reading.columns import names
 from peakmix.reading.columns.plan import ColumnPlan, ask
 from peakmix.reading.columns.profile import Profile
-from peakmix.reading.layout.spelling import NUMBER
+from peakmix.reading.layout.spelling import NUMBER, is_time
 
 
 def find_weights(
@@ -29,7 +29,27 @@ def find_weights(
         choices = [f"--weights {profile.table.pasted(place)}" for place in likely]
         choices.append("--weights none (each row is one case)")
         raise ask(profile.table, "a row may hold one case or several", choices)
+    if profile.saying(likely, names.RATE):
+        doubt = f"{profile.table.shown(likely)} seems to be a rate, and a fit needs cases"
+        choice = f"--weights {profile.table.pasted(likely[0])} (each unit of it is one case)"
+        raise ask(profile.table, doubt, [choice, "the cases, with their population as --exposure"])
     return likely[0] if likely else None
+
+
+def check_running_totals(profile: Profile, plan: ColumnPlan, labels: set[int]) -> None:
+    """The totals of several places add up to a total. One place's on several days do not."""
+    series = [
+        place
+        for place, content in enumerate(profile.contents)
+        if content in ("text", "classes") or profile.is_identifier(place)
+        if not profile.numbers_the_rows(place) and not all(map(is_time, profile.cells(place)))
+    ]
+    if not profile.are_unique([*plan.placing, *labels, *series]):
+        raise InputError(
+            f"In {profile.table.source}, several rows have the same time in "
+            f"{profile.table.shown(plan.placing)} and the same labels, so their running totals "
+            "cannot be added. Give finer times with --column, or one series with --where or --by."
+        )
 
 
 def is_frequency_table(profile: Profile, kind: Kind | None, value: int, beside: int) -> bool:

@@ -63,7 +63,10 @@ class Converter:
         if place is None:
             return None
         with naming_cells(self.table, rows, place):
-            return to_weights(self.numbers(rows[str(place)], argument), rows.height, argument)
+            values = to_weights(self.numbers(rows[str(place)], argument), rows.height, argument)
+            if values is not None and argument == "weights":
+                self._check_fractions(values, place)
+        return values
 
     def counts(self, column: pl.Series) -> tuple[Floats, Floats]:
         """The first and last count of each class: the same array twice if there are no classes."""
@@ -117,6 +120,26 @@ class Converter:
             replaced = pl.when(found).then(stand_in.cast(column.dtype)).otherwise(column)
             column = pl.select(replaced.alias(column.name)).to_series()
         return column
+
+    def _check_fractions(self, cases: Floats, place: int) -> None:
+        """A program that takes 1.100 for a decimal saves it as 1.1, and 2.000 as 2."""
+        is_fraction = cases > np.floor(cases)
+        if not is_fraction.any():
+            return
+        first, fractions = int(is_fraction.argmax()), cases[is_fraction]
+        hundreds = cases[~is_fraction & (cases >= 100)]
+        in_3, in_2 = (np.abs(fractions - fractions.round(n)) < 1e-9 for n in (3, 2))
+        is_like_thousands = in_3.all() and in_2.mean() < 0.5 and fractions.min() > 1
+        stop_short = 20 * len(hundreds) > len(fractions) and fractions.max() < hundreds.max() < 1000
+        if is_like_thousands and stop_short and not self.options.decimal:
+            problem = (
+                f"{cases[first]:g} may mean {1000 * cases[first]:,.0f}, as the whole numbers stop "
+                "short of 1,000. If so, get the file again with its thousands intact. If the cases "
+                "are fractions, give --decimal point or --decimal comma."
+            )
+            raise CellError(problem, first, "weights")
+        note = f"Column {self.table.shown([place])} has fractions of a case, as {cases[first]:g}."
+        self.notes.setdefault(f"fractions {place}", note)
 
     def _convert(self, column: pl.Series, argument: str, parse: _Parse) -> tuple[Floats, ...]:
         column = self.with_stand_ins(column)

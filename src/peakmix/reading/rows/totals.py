@@ -10,7 +10,7 @@ from peakmix.arrays import Floats, Ints
 from peakmix.errors import InputError
 from peakmix.reading.cells import as_labels, rough_numbers
 from peakmix.reading.columns import ColumnPlan, Profile
-from peakmix.reading.layout.spelling import EVERYONE, TOTAL
+from peakmix.reading.layout.spelling import EVERYONE, WHOLE
 from peakmix.reading.rows.select import Key, Selection
 
 _JUDGED_ROWS, _JUDGED_COLUMNS = 50_000, 50
@@ -31,7 +31,7 @@ class TotalsWatch:
         cases_and_times = cache(partial(_cases_and_times, rows, plan))
         for place in places[:_JUDGED_COLUMNS]:
             levels = as_labels(rows[str(place)].unique())
-            is_named = levels.str.contains(TOTAL).any()
+            is_named = levels.str.contains(WHOLE).any()
             recur = plan.wide or 2 * len(levels) <= rows.height
             may_sum = recur and len(levels) > 1 and not is_named and place not in selection.labels
             sums = _sums_among(as_labels(rows[str(place)]), *cases_and_times()) if may_sum else []
@@ -42,7 +42,7 @@ class TotalsWatch:
         for place, sums in self.sums.items():
             pairs = rows.select(*self.selection.key_names, label=str(place)).unique()
             labels = as_labels(pairs["label"])
-            labels = labels.set(~(labels.str.contains(TOTAL) | labels.is_in(sums)), "")
+            labels = labels.set(~(labels.str.contains(WHOLE) | labels.is_in(sums)), "")
             for *key, label in pairs.with_columns(labels).unique().rows():
                 self.seen.setdefault((tuple(key), place), set()).add(label)
 

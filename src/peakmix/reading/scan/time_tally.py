@@ -26,8 +26,8 @@ _MOST_EXACT = 1 << 17
 
 def time_column(rows: pl.DataFrame, plan: ColumnPlan, converter: Converter) -> pl.Series:
     """Each row's time, as `times` takes it. It is missing if the row's cases or exposure are."""
-    for place in (plan.weights, plan.exposure):
-        if (values := converter.amounts(rows, place, "weights")) is not None:
+    for name, place in ((CASES, plan.weights), (EXPOSURE, plan.exposure)):
+        if (values := converter.amounts(rows, place, name)) is not None:
             is_known = pl.Series(values).is_not_nan()
             rows = rows.with_columns(pl.when(is_known).then(pl.col(map(str, plan.placing))))
     return join_parts(_time_cells(rows, plan, converter))
