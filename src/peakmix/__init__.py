@@ -25,6 +25,7 @@ if TYPE_CHECKING:
     from peakmix.data.times import times as times
     from peakmix.errors import InputError as InputError
     from peakmix.inference.records import Test as Test
+    from peakmix.model.components import Many as Many
     from peakmix.model.components import Model as Model
     from peakmix.model.families import *  # noqa: F403
     from peakmix.reading import read as read
@@ -52,7 +53,7 @@ _HOMES = {
         "PoissonLognormal ShiftedNegativeBinomial ShiftedPoisson Uniform VonMises WrappedCauchy "
         "WrappedNormal WrappedSkewNormal Zero",
         "inference.records": "Test",
-        "model.components": "Model",
+        "model.components": "Many Model",
         "reading": "read read_groups",
         "results.comparison": "Comparison",
         "results.contrast": "Contrast",

@@ -299,6 +299,11 @@ def _mixture(model: ModelLike | Predictions, unit: str | None, period: float | N
     if isinstance(model, Predictions):
         if not in_radians:
             raise InputError("A fit has its own unit. Leave out the unit and the period.")
+        if model._has_exposure:
+            raise InputError(
+                "This fit's rates are per unit of exposure. Use its own simulate(n, exposure=...), "
+                "or write a model with the rates of one exposure."
+            )
         return model._one_mixture()
     whole = as_model(model)
     if not whole.circular:

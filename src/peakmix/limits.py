@@ -5,6 +5,7 @@ import numbers
 from peakmix.errors import InputError
 
 MAX_COMPONENTS = 20
+MAX_MANY = 100  # components of a nonparametric maximum
 MAX_MODEL_LENGTH = 2_000
 MAX_FORMULA_LENGTH = 5_000
 MAX_FORMULA_DEPTH = 20

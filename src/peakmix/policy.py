@@ -50,6 +50,14 @@ SEARCHED_ROWS = 3_000  # rows with covariates cannot be merged, so more than thi
 FINALISTS = 4  # the maxima of the thinned rows that are tried on ten times as many
 LEAST_START = 0.02  # a value that slopes multiply would never leave 0
 
+# The nonparametric maximum.
+
+MANY_TOLERANCE = 1e-5  # the search ends once no other mixture can gain more than this
+MANY_TOLERANCE_PER_CASE = 1e-9  # and this, since the gradient function is a sum over the cases
+CERTIFIED = 100.0  # in such tolerances: rounding can stop Newton's method this far off
+MANY_STEPS = 60  # of adding components; about ten are usual
+MANY_ATTEMPTS = 4  # each goes closer, and joins fewer neighbours, before Newton's method
+
 # Spikes. A peak can narrow onto any few angles and raise the likelihood without limit.
 
 NARROW_PEAK = 50**-0.5  # the width of a von Mises peak at κ = 50; a narrower one must prove itself

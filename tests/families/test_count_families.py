@@ -153,3 +153,31 @@ def test_no_candidate_outgrows_the_table(values):
 def test_trials_that_cannot_be_are_refused(data, model, message):
     with pytest.raises(pm.InputError, match=message):
         pm.fit(data, model)
+
+
+@pytest.mark.parametrize("z", [-12, -5, 5, 20])
+@pytest.mark.parametrize("mean", [2e5, 1e7, 1e10])
+@pytest.mark.parametrize("size", [None, 1e8])
+def test_far_tails_are_exact_at_large_means(size, mean, z):
+    def log_mass(x):
+        if size is None:
+            return x * mpmath.log(mean) - mean - mpmath.loggamma(x + 1)
+        p = mpmath.mpf(size) / (size + mean)
+        ways = mpmath.loggamma(x + size) - mpmath.loggamma(size) - mpmath.loggamma(x + 1)
+        return ways + size * mpmath.log(p) + x * mpmath.log(1 - p)
+
+    sd, side = np.sqrt(mean + mean**2 / (size or np.inf)), int(np.sign(z))
+    count = np.rint(mean + z * sd)
+    with mpmath.workdps(30):  # Euler and Maclaurin's sum
+        first = mpmath.mpf(count + (z > 0))
+        area = mpmath.quad(
+            lambda t: mpmath.exp(log_mass(first + side * t) - log_mass(first)),
+            [0, sd / 4, sd, 5 * sd],
+            method="gauss-legendre",
+        )
+        exact = (area + 0.5 - side * mpmath.diff(log_mass, first) / 12) * mpmath.exp(
+            log_mass(first)
+        )
+    shifted = pm.ShiftedPoisson if size is None else pm.ShiftedNegativeBinomial
+    values = arrays(7, mean, *([] if size is None else [1 / size]))
+    assert shifted.tails(count + 7, values)[z > 0] == approx(float(exact), rel=1e-7, abs=0)

@@ -127,7 +127,7 @@ def test_likelihood_ratio_tests(case):
 def test_the_mixture_at_new_rows(case):
     for point in ANSWERS[case]["at"]:
         mixture = fitted(case).at(**point["row"])
-        assert mixture.pdf(point["values"]) == approx(point["pdf"], rel=1e-3)
+        assert mixture.pdf(point["values"], exposure=1) == approx(point["pdf"], rel=1e-3)
         for expected in point["parameters"]:
             component = mixture.components[expected["component"]]
             assert_is_close(getattr(component, expected["parameter"]), expected)

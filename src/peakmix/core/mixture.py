@@ -45,9 +45,9 @@ class Mixture:
         return plan_of(self.model, self.axis.per_radian, None if self.offsets is None else 0.0)
 
     @np.errstate(all="ignore")
-    def component_pdfs(self, x: ArrayLike, exposure: float = 1.0) -> Floats:
+    def component_pdfs(self, x: ArrayLike, exposure: ArrayLike = 1.0) -> Floats:
         """(component, *x.shape): each one's part of `pdf`."""
-        values, state = _numbers(x), self._state(exposure)
+        values, factors = self._with_exposure(x, exposure)
         flat = values.ravel()
         possible = np.isfinite(flat)
         if not self.plan.circular:
@@ -56,39 +56,50 @@ class Mixture:
             )
         found = np.tile(np.where(np.isnan(flat), np.nan, 0.0), (len(self.model.terms), 1))
         for part in _parts(possible.nonzero()[0], self.offsets):
-            radians = flat[None, part] / self.axis.per_radian
-            found[:, part] = densities(self.plan, state, radians, self.offsets)[0]
-        found /= self.axis.per_radian * self._seen(state)
+            states = self._states(factors, part)
+            radians = flat[part].reshape(len(states), -1) / self.axis.per_radian
+            own = densities(self.plan, states, radians, self.offsets) / self._seen(states)
+            found[:, part] = own.swapaxes(0, 1).reshape(len(found), -1) / self.axis.per_radian
         return found.reshape(len(found), *values.shape)
 
-    def pdf(self, x: ArrayLike, exposure: float = 1.0) -> Floats:
+    def pdf(self, x: ArrayLike, exposure: ArrayLike = 1.0) -> Floats:
         density: Floats = self.component_pdfs(x, exposure).sum(axis=0)
         return density
 
     @np.errstate(all="ignore")
-    def cdf(self, x: ArrayLike, exposure: float = 1.0) -> Floats:
+    def cdf(self, x: ArrayLike, exposure: ArrayLike = 1.0) -> Floats:
         """P(X ≤ x). A cycle is measured from zero, and each whole turn adds 1."""
-        values = _numbers(x)
+        values, factors = self._with_exposure(x, exposure)
         flat = values.reshape(1, -1)
         if self.plan.circular:
             found = self._curve.at(np.where(np.isfinite(flat), flat, 0.0) / self.axis.per_radian)[0]
         else:
-            state, (low, high) = self._state(exposure), self._range
-            last = np.clip(np.floor(np.nan_to_num(flat, posinf=np.inf)), low, high)
-            below = masses(self.plan, state, np.full(flat.shape, low), last).sum(axis=1)
-            found = np.minimum(below / self._seen(state), 1.0) * (flat >= low)
+            (low, high), found = self._range, np.empty(flat.shape)
+            last = np.clip(np.floor(np.nan_to_num(flat[0], posinf=np.inf)), low, high)
+            for part in _parts(np.arange(flat.size)):
+                states = self._states(factors, part)
+                ends = last[part].reshape(len(states), -1)
+                below = masses(self.plan, states, np.full(ends.shape, low), ends)
+                found[0, part] = (below / self._seen(states)).sum(axis=1).ravel()
+            found = np.minimum(found, 1.0) * (flat >= low)
         shaped: Floats = np.where(np.isnan(flat), np.nan, found).reshape(values.shape)[()]
         return shaped
 
-    def draw(self, rng: np.random.Generator, n: int, exposure: float = 1.0) -> tuple[Floats, Ints]:
+    def draw(
+        self, rng: np.random.Generator, n: int, exposure: ArrayLike = 1.0
+    ) -> tuple[Floats, Ints]:
         """`n` values, and the component that each came from."""
-        state, (low, high) = self._state(exposure), self.window or (-np.inf, np.inf)
-        if (seen := self._seen(state)) < _LEAST_SEEN:
+        factors = self._with_exposure(np.broadcast_to(0.0, n), exposure)[1]
+        states, (low, high) = self._states(factors, slice(None)), self.window or (-np.inf, np.inf)
+        if (seen := float(self._seen(states).min())) < _LEAST_SEEN:
             raise InputError(f"Too little of {self.model} lies within its window to simulate it.")
-        values, labels = draw(self.plan, rng, n if self.window is None else 0, state, self.offsets)
+        at_once = self.window is None or len(states) > 1
+        values, labels = draw(self.plan, rng, n * at_once, states, self.offsets)
+        while len(out := np.flatnonzero((values < low) | (values > high))):
+            values[out], labels[out] = draw(self.plan, rng, len(out), states[out])
         while len(values) < n:
             count = min(math.ceil(1.1 * (n - len(values)) / seen), 10**7)
-            more, own = draw(self.plan, rng, count, state)
+            more, own = draw(self.plan, rng, count, states)
             inside = (more >= low) & (more <= high)
             values, labels = np.append(values, more[inside]), np.append(labels, own[inside])
         if self.axis.period is not None:
@@ -105,16 +116,35 @@ class Mixture:
     def _curve(self) -> Curve:
         return Curve(self.plan, self.plan.template[None], _FINE_RUNGS, self.offsets)
 
-    def _state(self, exposure: float) -> Floats:
-        if not 0 < exposure < math.inf:
-            raise InputError(f"The exposure must be above 0, not {exposure!r}.")
-        return (self.plan.template * np.where(self.plan.with_role("rate"), exposure, 1.0))[None]
+    def _with_exposure(self, x: ArrayLike, exposure: ArrayLike) -> tuple[Floats, Floats]:
+        """The values; and one exposure, or one for each of them in a row."""
+        values, factors = _numbers(x), _numbers(exposure)
+        if len(wrong := factors[~((factors > 0) & (factors < np.inf))]):
+            raise InputError(f"The exposure must be above 0, not {wrong[0]:g}.")
+        if self.plan.with_role("trials").any() and (factors != 1).any():
+            raise InputError("Exposure multiplies a rate, and a binomial has none. Leave it out.")
+        if factors.size == 1:
+            return values, factors.ravel()
+        if values.ndim and factors.shape != values.shape:
+            raise InputError(
+                f"Give one exposure, or one for each of the {values.size:,} values, "
+                f"not {factors.size:,}."
+            )
+        return np.broadcast_to(values, factors.shape), factors.ravel()
+
+    def _states(self, factors: Floats, part: Ints | slice) -> Floats:
+        """(1 or value, slot)"""
+        own = factors if len(factors) == 1 else factors[part]
+        return self.plan.template * np.where(self.plan.with_role("rate"), own[:, None], 1.0)
 
     @np.errstate(all="ignore")
-    def _seen(self, state: Floats) -> float:
+    def _seen(self, states: Floats) -> Floats:
+        """(member or 1, 1, 1): the mass within the window."""
         if self.window is None:
-            return 1.0
-        return float(masses(self.plan, state, *np.array(self.window, float)[:, None, None]).sum())
+            return np.ones((1, 1, 1))
+        ends = np.array(self.window, float)[:, None, None]
+        inside: Floats = masses(self.plan, states, *ends).sum(axis=1, keepdims=True)
+        return inside
 
 
 @np.errstate(all="ignore")

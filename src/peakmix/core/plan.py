@@ -63,7 +63,7 @@ class Plan:
         self.regression, self.trials = regression, trials
         self.key = model, per_radian, origin, regression, trials  # equal for plans that are
         self.circular = model.circular
-        self.families = [cast(type[Family], type(each)) for each in model.components]
+        self.families = [cast(type[Family], type(each)) for each in model.terms]
         self._assign_slots()
         self.blocks = self._blocks()
         self.template = self._template()

@@ -37,7 +37,7 @@ def assign_slots(
 ) -> Slots:
     entries: Entries = {}
     keys: list[dict[str, Hashable]] = []
-    for index, component in enumerate(model.components):
+    for index, component in enumerate(model.terms):
         if component.around == "nontargets" and not (has_offsets or component.weight):
             component = replace(component, weight=0.0)
         keys.append({})

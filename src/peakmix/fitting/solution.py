@@ -36,6 +36,7 @@ class Solution:
     trace: Trace | None = None
     diverging: Bools | None = None  # (coefficient,) the data put no limit on it
     typical: Typical | None = None  # if `state` is that of the typical season
+    gradient_bound: float | None = None  # for `Many`: the most that any other mixture could gain
 
     @cached_property
     def problem(self) -> Problem:
@@ -82,6 +83,11 @@ class Fitted:
     def model(self) -> Model:
         """As it was asked for."""
         return self.solution.plan.model
+
+    @property
+    def has_exposure(self) -> bool:
+        """Whether its rates are per unit of exposure."""
+        return not self.model.circular and self.solution.plan.origin is not None
 
     @property
     def formulas(self) -> tuple[Formula, ...]:

@@ -9,16 +9,17 @@ from functools import partial
 import numpy as np
 
 from peakmix.arrays import Floats
-from peakmix.core import IMPOSSIBLE, Coefficients, Name, Plan, Rows, evaluate, plan_for
+from peakmix.core import IMPOSSIBLE, Coefficients, Name, Plan, Rows, evaluate, plan_for, plan_of
 from peakmix.data.axis import Axis
 from peakmix.errors import InputError
 from peakmix.fitting.diagnosis import describe
 from peakmix.fitting.em import complete_data, run_em
 from peakmix.fitting.moments import set_weights, whole_sample_states
+from peakmix.fitting.nonparametric import solve_many
 from peakmix.fitting.problem import Problem
 from peakmix.fitting.search import search
 from peakmix.fitting.solution import Method, Solution
-from peakmix.model.components import Model
+from peakmix.model.components import Many, Model
 from peakmix.work import run_pieces
 
 _BATCH_ROWS = 40_000
@@ -103,6 +104,8 @@ def batches(
 def _solve_batch(
     method: Method, starts: Sequence[Start], batch: tuple[Plan, list[Rows]]
 ) -> list[Solution | InputError]:
+    if isinstance(batch[0].model, Many):
+        return [_many(batch[0], rows, method) for rows in batch[1]]
     problem = Problem(*batch)
     given = np.array([each.state(problem.plan, whole_sample_states(problem)[0]) for each in starts])
     if method == "labels":
@@ -114,6 +117,16 @@ def _solve_batch(
         leaders = search(problem, given)
         solutions = describe(problem, leaders.best, method, spikes=leaders.spike)
     return [each if each.loglik > IMPOSSIBLE else _impossible(each) for each in solutions]
+
+
+def _many(plan: Plan, rows: Rows, method: Method) -> Solution | InputError:
+    """It has one maximum, and so needs no start."""
+    if method != "auto":
+        return InputError(f"{plan.model} has a method of its own. Give no method or labels.")
+    try:
+        return solve_many(plan_of(Many(plan.model.terms[0]), 1.0, plan.origin), rows)
+    except InputError as refusal:
+        return refusal
 
 
 def _impossible(solution: Solution) -> InputError:

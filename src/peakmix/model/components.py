@@ -7,7 +7,7 @@ from dataclasses import KW_ONLY, dataclass, replace
 from typing import ClassVar, Literal
 
 from peakmix.errors import InputError
-from peakmix.limits import MAX_COMPONENTS
+from peakmix.limits import MAX_COMPONENTS, MAX_MANY
 from peakmix.model.parameters import WEIGHT, Parameter, Value
 
 Around = Literal["opposite", "nontargets"] | None
@@ -22,6 +22,7 @@ class _Summable:
     def __add__(self, other: "Component | Model") -> "Model":
         if not isinstance(other, _Summable):
             return NotImplemented
+        _check_size(len(self.components + other.components))
         return Model(self.components + other.components)
 
     def __mul__(self, times: int) -> "Model":
@@ -92,7 +93,8 @@ class Model(_Summable):
     terms: tuple[Component, ...]
 
     def __post_init__(self) -> None:
-        _check_size(len(self.terms))
+        if not 1 <= len(self.terms) <= MAX_MANY:  # only a fit of `Many` comes near that
+            _check_size(len(self.terms))
         first = self.terms[0]
         for other in self.terms:
             if other.circular != first.circular:
@@ -141,6 +143,30 @@ class Model(_Summable):
     def __repr__(self) -> str:
         runs = [(text, len(list(run))) for text, run in itertools.groupby(map(repr, self.terms))]
         return " + ".join(text if count == 1 else f"{count}*{text}" for text, count in runs)
+
+
+class Many(Model):
+    """As many components as raise the likelihood: the nonparametric maximum.
+
+    >>> import peakmix as pm
+    >>> fit = pm.fit(pm.counts([0, 1, 2, 30, 31, 32]), pm.Many(pm.Poisson()))
+    >>> fit.model, [round(each.rate, 3) for each in fit.components]
+    (many*poisson, [1.0, 31.0])
+    """
+
+    def __init__(self, component: Component, _found: int = 1) -> None:
+        if not isinstance(component, Component) or repr(component) != "poisson":
+            raise InputError(
+                f'Only a plain Poisson can be many, as in "many*poisson": not {component}.'
+            )
+        super().__init__((component,) * _found)
+
+    @property
+    def components(self) -> tuple[Component, ...]:
+        raise InputError(f"{self} is a whole model. It cannot be added to or repeated.")
+
+    def __repr__(self) -> str:
+        return f"many*{self.terms[0]}"
 
 
 def _check_size(size: int) -> None:

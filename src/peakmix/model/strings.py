@@ -9,7 +9,7 @@ from typing import Any
 
 from peakmix.errors import InputError
 from peakmix.limits import MAX_MODEL_LENGTH
-from peakmix.model.components import Component, Model
+from peakmix.model.components import Component, Many, Model
 from peakmix.model.families import FAMILIES
 
 ModelLike = Model | Component | str
@@ -45,6 +45,8 @@ def as_model(model: ModelLike) -> Model:
         model = _parse(model)
     if not isinstance(model, Model | Component):
         raise InputError(f"A {type(model).__name__} is not a model. {_EXAMPLE}")
+    if isinstance(model, Many):
+        return Many(model.terms[0])
     whole = Model(model.components)
     whole.check_weights()
     return whole
@@ -96,6 +98,9 @@ def _read_sum(node: ast.expr) -> Model | Component:
     match node:
         case ast.BinOp(left, ast.Add(), right):
             return _read_sum(left) + _read_sum(right)
+        case ast.BinOp(ast.Name(word), ast.Mult(), term) if word.lower() == "many":
+            repeated: Any = _read_sum(term)
+            return Many(repeated)
         case ast.BinOp(ast.Constant() as times, ast.Mult(), term) | ast.BinOp(
             term, ast.Mult(), ast.Constant() as times
         ):

@@ -31,7 +31,7 @@ from peakmix.inference.tests import (
     with_one_more,
 )
 from peakmix.limits import check_replicates
-from peakmix.model.components import Model
+from peakmix.model.components import Many, Model
 from peakmix.model.families import Uniform
 from peakmix.model.formulas import Formula
 from peakmix.model.strings import ModelLike, as_model
@@ -67,7 +67,7 @@ class Fit(Predictions, Shown):
     @property
     def model(self) -> Model:
         """The model as it was asked for."""
-        return self._fitted.model
+        return as_model(self._fitted.model)
 
     @property
     def loglik(self) -> float:
@@ -287,7 +287,8 @@ class Fit(Predictions, Shown):
             tests.append(self.goodness_of_fit("watson", replicates=replicates, executor=executor))
         if self.model.circular and self.n_parameters:
             tests.append(self.test_peak(replicates=replicates, executor=executor))
-        tests.append(self.test_one_more(replicates=replicates, executor=executor))
+        if not isinstance(self.model, Many):
+            tests.append(self.test_one_more(replicates=replicates, executor=executor))
         return replace(self, _tests=tuple(tests))
 
     def plot(
@@ -322,6 +323,10 @@ class Fit(Predictions, Shown):
     @property
     def _mixture(self) -> Mixture:
         return self._fitted.mixture
+
+    @property
+    def _has_exposure(self) -> bool:
+        return self._fitted.has_exposure
 
     @property
     def _regressed(self) -> Regressed | None:

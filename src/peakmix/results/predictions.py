@@ -9,20 +9,21 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from peakmix.arrays import Floats
-from peakmix.core import Mixture, Plan, Regression, memberships, plan_for, rows_of
+from peakmix.core import Mixture, Plan, Regression, Rows, memberships, plan_for, rows_of
+from peakmix.data.counts import counts
 from peakmix.data.covariates import to_columns
 from peakmix.data.sample import Sample
 from peakmix.errors import InputError
 from peakmix.fitting import covariates_of
 from peakmix.limits import MAX_SIMULATED, check_seed, check_whole
-from peakmix.model.components import Component, Model
+from peakmix.model.components import Component, Many, Model
 from peakmix.model.formulas import Formula, fold, listed
 
 if TYPE_CHECKING:
     import polars as pl
 
 
-def draw(mixture: Mixture, n: int, seed: int, exposure: float = 1.0) -> NDArray[Any]:
+def draw(mixture: Mixture, n: int, seed: int, exposure: ArrayLike = 1.0) -> NDArray[Any]:
     check_whole("n", n, 0, MAX_SIMULATED)
     check_seed(seed)
     values = mixture.draw(np.random.default_rng(seed), int(n), exposure)[0]
@@ -33,6 +34,28 @@ def column_names(model: Model) -> list[str]:
     """A distinct name for each component."""
     names = [each.name or each.family for each in model.terms]
     return [name if names.count(name) == 1 else f"{name}_{i}" for i, name in enumerate(names)]
+
+
+def _as_numbers(x: Any) -> Floats | None:
+    try:
+        values = np.asarray(x)
+        # NumPy would count a date in days or nanoseconds from 1970.
+        return None if values.dtype.kind in "Mm" else values.astype(float)
+    except (TypeError, ValueError):
+        return None
+
+
+def _rates(plan: Plan, state: Floats, rows: Rows) -> Floats:
+    """(row or 1, component): each one's rate, per unit of exposure."""
+    if others := [each for each in plan.model.terms if each.family not in ("poisson", "zero")]:
+        raise InputError(
+            f"A posterior rate is for mixtures of Poissons, not {others[0].family}. "
+            'Fit "many*poisson", which can take the shape of any such mixture.'
+        )
+    with np.errstate(all="ignore"):
+        return plan.moments(plan.at(state[None], replace(rows, offset=None))[0])[0] * plan.unit(
+            "rate"
+        )
 
 
 class Regressed(NamedTuple):
@@ -71,6 +94,10 @@ class Predictions(ABC):
     @abstractmethod
     def _regressed(self) -> Regressed | None: ...
 
+    @property
+    @abstractmethod
+    def _has_exposure(self) -> bool: ...
+
     @abstractmethod
     def _as_sample(self, data: Any) -> Sample: ...
 
@@ -87,38 +114,45 @@ class Predictions(ABC):
         """Those that it was fitted with. Each prints as it was written."""
         return () if self._regressed is None else self._regressed.regression.formulas
 
-    def pdf(self, x: ArrayLike, *, exposure: float = 1.0) -> Floats:
+    def pdf(self, x: Any, *, exposure: ArrayLike | None = None) -> Floats:
         """The density per unit of the data; for counts, the mass within any window.
+
+        A date or a clock time stands for its middle. Counts that were fitted with an exposure need
+        one here too: a number, or one for each value.
 
         >>> import peakmix as pm
         >>> pm.fit(pm.counts([1, 2, 3]), "poisson").pdf([0, 2]).round(4).tolist()
         [0.1353, 0.2707]
         """
-        return self._one_mixture().pdf(x, exposure)
+        return self._one_mixture().pdf(self._places(x, 0.0), self._exposure(exposure))
 
-    def cdf(self, x: ArrayLike, *, exposure: float = 1.0) -> Floats:
-        """P(X ≤ x). A cycle is measured from zero.
+    def cdf(self, x: Any, *, exposure: ArrayLike | None = None) -> Floats:
+        """P(X ≤ x). A cycle is measured from zero, to the end of a date or a clock time.
 
         >>> import peakmix as pm
         >>> pm.fit(pm.counts([1, 2, 3]), "poisson").cdf([2]).round(4).tolist()
         [0.6767]
         """
-        return self._one_mixture().cdf(x, exposure)
+        return self._one_mixture().cdf(self._places(x, 0.5), self._exposure(exposure))
 
-    def simulate(self, n: int, *, seed: int = 0, exposure: float = 1.0) -> NDArray[Any]:
+    def simulate(self, n: int, *, seed: int = 0, exposure: ArrayLike | None = None) -> NDArray[Any]:
         """`n` values from the fitted mixture, in the data's unit.
 
         >>> import peakmix as pm
         >>> pm.fit(pm.counts([1, 2, 3]), "poisson").simulate(5).shape
         (5,)
         """
-        return draw(self._one_mixture(), n, seed, exposure)
+        return draw(self._one_mixture(), n, seed, self._exposure(exposure))
 
-    def memberships(self, data: Any = None) -> "pl.DataFrame":
+    def memberships(
+        self, data: Any = None, *, exposure: Any = None, rate: bool | None = None
+    ) -> "pl.DataFrame":
         """For each row of `data`, its chance of having come from each component.
 
         `data` is a sample or plain values, and by default the rows that were fitted. A row with
         no value has nulls. For a fit with covariates, it must be a sample that has them.
+        Plain counts need their `exposure`, if the fit had one. For a mixture of Poissons, `rate`
+        adds each row's `posterior_rate`; by default, only "many*poisson" does.
 
         >>> import peakmix as pm
         >>> fit = pm.fit(pm.counts([0, 1, 1, 2, 19, 20, 21]), "2*poisson")
@@ -127,24 +161,54 @@ class Predictions(ABC):
         """
         import polars as pl
 
-        sample, own = self._as_sample(data), self._mixture.axis
+        if exposure is None:
+            sample, own = self._as_sample(data), self._mixture.axis
+        elif data is None or isinstance(data, Sample) or self.model.circular:
+            raise InputError("An exposure goes with plain counts. A sample has its own.")
+        else:
+            sample, own = counts(data, exposure=exposure), self._mixture.axis
         if own.cycle and sample.axis.cycle not in (None, own.cycle):
             raise InputError(
                 f"The fit is to times of the {own.cycle}, and these are of the {sample.axis.cycle}."
             )
-        shares = self._memberships(sample)
-        return pl.DataFrame(shares, column_names(self.model), orient="row").fill_nan(None)
+        plan, state, rows = self._laid_out(sample)
+        found, names = memberships(plan, state, rows), column_names(self._mixture.model)
+        if isinstance(self.model, Many) if rate is None else rate:
+            found = np.column_stack([found, np.vecdot(found, _rates(plan, state, rows))])
+            names.append("posterior_rate")
+        return pl.DataFrame(found, names, orient="row").fill_nan(None)
 
-    def _memberships(self, sample: Sample) -> Floats:
+    def _laid_out(self, sample: Sample) -> tuple[Plan, Floats, Rows]:
         rows, mixture = rows_of(sample.rows()), self._mixture
         # This refuses rows of another kind.
         plan = plan_for(mixture.model, mixture.axis, replace(rows, weight=np.ones(len(rows))))
+        if rows.offset is None:
+            self._exposure(None)
         if self._regressed is None:
-            return memberships(plan, plan.template, rows)
+            return plan, plan.template, rows
         plan, state, regression = self._regressed
         names = [name for each in regression.designs for name in each.columns]
         design = regression.matrix(covariates_of(sample, names))
-        return memberships(plan, state, replace(rows, design=design))
+        return plan, state, replace(rows, design=design)
+
+    def _exposure(self, given: ArrayLike | None) -> ArrayLike:
+        if given is None and self._has_exposure:
+            raise InputError(
+                "This fit's rates are per unit of exposure, so the answer depends on it. Give "
+                "exposure=..., in the unit that was fitted."
+            )
+        return 1.0 if given is None else given
+
+    def _places(self, x: Any, part: float) -> ArrayLike:
+        """Numbers as they are. Other values as the data's were, this `part` past their middle."""
+        if (found := _as_numbers(x)) is not None:
+            return found
+        if not self.model.circular:
+            raise InputError(f"Give counts as numbers, not {x!r:.60}.")
+        shape = np.shape(x)
+        rows = rows_of(self._as_sample(x if len(shape) == 1 else np.ravel(x)).rows())
+        places = (rows.centre + part * rows.width) * self._mixture.axis.per_radian
+        return places.reshape(shape)
 
     def _one_mixture(self) -> Mixture:
         if self._regressed is not None:

@@ -69,6 +69,7 @@ def summary_dict(summary: Summary) -> dict[str, Any]:
             "cycle": axis.cycle,
             "about_target": axis.about_target,
             "count_window": mixture.window and [finite(float(end)) for end in mixture.window],
+            "exposure": fitted.has_exposure,
             "skipped": sample.skipped,
             "notes": list(sample.notes),
         },
@@ -91,6 +92,8 @@ def summary_dict(summary: Summary) -> dict[str, Any]:
             summary.ranking.criterion,
             ranking_rows(summary.ranking),
         )
+    if solution.gradient_bound is not None:
+        found["gradient_bound"] = solution.gradient_bound
     if solution.trace is not None:
         found["iterations"] = len(solution.trace.loglik) - 1
     return found
@@ -221,6 +224,7 @@ class SavedFit(Predictions):
 
     _asked: Model
     _known: Mixture
+    _exposed: bool
     _slopes: Regressed | None = None
 
     @property
@@ -233,6 +237,10 @@ class SavedFit(Predictions):
         return self._known
 
     @property
+    def _has_exposure(self) -> bool:
+        return self._exposed
+
+    @property
     def _regressed(self) -> Regressed | None:
         return self._slopes
 
@@ -242,7 +250,7 @@ class SavedFit(Predictions):
         assert plan.slopes is not None
         there = plan.slopes.at(state[None], regressed.row({**(covariates or {}), **named})[0][None])
         model = plan.known(plan.space.clipped(there[0])[0])
-        return SavedFit(self._asked, replace(self._known, model=model))
+        return SavedFit(self._asked, replace(self._known, model=model), self._exposed)
 
     def __repr__(self) -> str:
         return f"<saved fit: {self._known.model}>"
@@ -284,13 +292,20 @@ def load(source: PathLike | Mapping[str, Any]) -> SavedFit:
             )
         asked, mixture = as_model(saved["model"]), _mixture(saved)
         regressed = _regressed(saved, asked, mixture) if saved["format"] == WITH_FORMULAS else None
-        return SavedFit(asked, mixture, regressed)
+        return SavedFit(asked, mixture, _had_exposure(saved), regressed)
     except InputError:
         raise
     except OSError as error:
         raise InputError(f"{source} cannot be read: {error.strerror}.") from None
     except (KeyError, TypeError, ValueError, AttributeError, IndexError) as error:
         raise InputError(f"This is not a fit that peakmix saved ({error!r}).") from None
+
+
+def _had_exposure(saved: Mapping[str, Any]) -> bool:
+    """Release 0.1.0 did not say, but left out the SD of counts only if they had an exposure."""
+    terms = {each["term"] for each in saved.get("estimates", ())}
+    no_sd = saved["data"]["kind"] == "counts" and "mean" in terms and "sd" not in terms
+    return bool(saved["data"].get("exposure", no_sd))
 
 
 def _regressed(saved: Mapping[str, Any], asked: Model, mixture: Mixture) -> Regressed:

@@ -53,11 +53,13 @@ class Why(IntEnum):
     LABELLED = 8
     DIVERGING = 9
     ONE_SEASON = 10
+    ONE_OF_MANY = 11
 
 
 REASONS = {
     Why.ABSENT: "the component has no weight",
     Why.UNSURE: "the data do not establish this component",
+    Why.ONE_OF_MANY: "many other sets of rates fit almost as well",
     Why.ANYWHERE: "it could lie anywhere on the cycle",
     Why.SKEW: "too few cases to settle the skew; use the mean and SD",
     Why.UNSETTLED: "the data do not settle it",

@@ -20,6 +20,7 @@ from peakmix.inference.intervals.typical import typical_limits
 from peakmix.inference.quantities import COEFFICIENT, Quantities
 from peakmix.inference.resampling import resampled_states
 from peakmix.inference.seasons.folded import Folded, jackknife_deviations
+from peakmix.model.components import Many
 
 
 @np.errstate(all="ignore")
@@ -101,6 +102,8 @@ class _Batch:
 
     def _method(self, seasons: Folded | Clusters | None) -> str:
         asked = self.request.intervals
+        if asked == "auto" and seasons is None and isinstance(self.plan.model, Many):
+            return "wald"  # a profile over so many rates is slow, and a mean needs none
         if asked not in ("auto", "cycles"):
             return asked
         if seasons is not None and seasons.count >= policy.LEAST_SEASONS:

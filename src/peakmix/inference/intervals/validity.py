@@ -10,6 +10,7 @@ from peakmix.core import Plan
 from peakmix.fitting import Solution
 from peakmix.inference.intervals.limits import Limits, Why
 from peakmix.inference.quantities import Quantities
+from peakmix.model.components import Many
 
 
 def skewed(plan: Plan) -> Bools:
@@ -38,6 +39,10 @@ def rule_out_at_the_maximum(
     quantities, plan = limits.quantities, limits.quantities.plan
     limits.rule_out(np.array([[s.status == "degenerate"] for s in solutions]), Why.DEGENERATE)
     limits.rule_out(np.array([[s.method == "labels"] for s in solutions]), Why.LABELLED)
+    if isinstance(plan.model, Many):
+        loose_terms = (quantities.owners >= 0) | quantities.named("peak")
+        loose_terms |= solutions[0].rows.watched is not None  # any mass could lie out of sight
+        limits.rule_out(loose_terms[None] & (len(plan.families) > 1), Why.ONE_OF_MANY)
 
     absent = plan.weights(states) == 0
     idle = _own_terms(quantities, absent) & ~quantities.fixed

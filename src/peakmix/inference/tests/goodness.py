@@ -21,6 +21,7 @@ from peakmix.inference.tests.simulation import simulated, tail_share
 
 Distance = Callable[[list[Rows], Floats], Floats]  # of each sample from its own fitted state
 
+_TOO_FEW_BINS = "The data have too few well-filled bins to test so many parameters."
 _DEPENDENT = "It is not available for dated cases with covariates."
 
 
@@ -91,12 +92,13 @@ def chi_squared(
         return Test("chi-squared", math.nan, math.nan, math.nan, ("The fit is degenerate.",))
     if fitted.solution.rows.cluster is not None:
         return Test("chi-squared", math.nan, math.nan, math.nan, (_DEPENDENT,))
+    if fitted.solution.plan.n_base > 1.5 * policy.MOST_TEST_BINS:  # slow to find out, and sure
+        return Test("chi-squared", math.nan, 0, math.nan, (_TOO_FEW_BINS,))
     fitted, notes = _few_enough(fitted)
     test = _ChiSquared(bins := bins_of(fitted))
     statistic, df = float(test.of(bins.observed, bins.expected)), test.contrasts.shape[1]
     if df < 1:
-        note = "The data have too few well-filled bins to test so many parameters."
-        return Test("chi-squared", statistic, 0, math.nan, (note,))
+        return Test("chi-squared", statistic, 0, math.nan, (_TOO_FEW_BINS,))
     excess = bins.seasons.excess(test.run[bins.of_span]) if isinstance(bins, SeriesBins) else None
     if excess is not None:
         p_value = float(special.fdtrc(excess.directions, excess.df, statistic / excess.total))

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import special
 
-from peakmix.arrays import Floats
+from peakmix.arrays import TAU, Floats
 from peakmix.model.families.base import CountFamily, Density, Derivatives, Values
 from peakmix.model.families.stirling import by_count, factorial_excess
 from peakmix.model.parameters import Value, rate
@@ -44,7 +44,14 @@ class Poisson(CountFamily):
     @classmethod
     def tails(cls, count: Floats, values: Values) -> tuple[Floats, Floats]:
         mean = np.maximum(values[0], ALMOST_ZERO)
-        return special.gammaincc(count + 1, mean), special.gammainc(count + 1, mean)
+        lower, upper = special.gammaincc(count + 1, mean), special.gammainc(count + 1, mean)
+        # SciPy cuts a series short here, and loses most of the upper tail.
+        far = (count > 1e5) & (count - mean > 4 * np.sqrt(count)) & (mean > count / 2)
+        if far.any():
+            with np.errstate(all="ignore"):
+                upper = np.where(far, _far_upper_tail(count + 1, mean), upper)
+            lower = np.where(far, 1 - upper, lower)
+        return lower, upper
 
     @classmethod
     def nudges(cls, values: Values) -> Values:
@@ -62,3 +69,13 @@ class Poisson(CountFamily):
     @classmethod
     def match(cls, mean: Floats, sd: Floats, values: Values) -> Values:
         return [np.maximum(mean, 0.0)]
+
+
+def _far_upper_tail(a: Floats, mean: Floats) -> Floats:
+    """P(X ≥ a) for a large a above the mean, by two terms of Temme's uniform expansion."""
+    gap = (mean - a) / a
+    eta = -np.sqrt(2 * (gap - np.log1p(gap)))
+    series = 1 / gap - 1 / eta + (eta**-3 - gap**-3 - gap**-2 - 1 / (12 * gap)) / a
+    z = eta * np.sqrt(a)
+    found: Floats = special.ndtr(z) - np.exp(-z * z / 2) / np.sqrt(TAU * a) * series
+    return found
