@@ -307,6 +307,8 @@ def _mixture(model: ModelLike | Predictions, unit: str | None, period: float | N
         return model._one_mixture()
     whole = as_model(model)
     if not whole.circular:
+        if whole.trials_column is not None:
+            raise InputError(f"{whole} takes its trials from a column. Give them as a number.")
         if not in_radians:
             raise InputError(f"{whole} is a model for counts, which have no unit or period.")
         return Mixture(whole, Axis("counts"))

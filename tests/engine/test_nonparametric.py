@@ -114,7 +114,7 @@ def test_more_components_than_a_written_model_may_have():
         (DEATHS, MANY, {"method": "em"}, "method of its own"),
         (pm.counts([-1, 2]), MANY, {}, "impossible"),
         (pm.counts([1, 2], exposure=[1, 2], window=(1, None)), MANY, {}, "no window"),
-        (pm.counts([1, 2], covariates={"x": [1, 2]}), MANY, {"formula": "rate ~ x"}, "no formula"),
+        (pm.counts([1, 2], covariates={"x": [7, 3]}), MANY, {"formula": "rate ~ x"}, "no formula"),
         (pm.counts(101 * np.arange(1000) ** 2), MANY, {}, "over 100 components"),
     ],
 )

@@ -100,10 +100,10 @@ class _Job:
         self.reading["window"] = (given["window"] or [None])[0]
         saved = [each.formulas for each in self.models if isinstance(each, SavedFit)]
         formulas = as_formulas(given["formula"], given["shared"]) or next(iter(saved), ())
-        self.reading["covariates"] = [
-            *dict.fromkeys(c for each in formulas for c in each.columns)
-        ] or None
         self.named = as_models(self.asked) if self.asked else {}
+        columns = [c for each in formulas for c in each.columns]
+        columns += filter(None, (each.trials_column for each in self.named.values()))
+        self.reading["covariates"] = [*dict.fromkeys(columns)] or None
         if self.named:
             circular = next(iter(self.named.values())).circular
             self.reading["expect"] = "cycle" if circular else "counts"

@@ -222,6 +222,8 @@ def _block_density(block: Block, nodes: Nodes, states: Floats) -> Density:
             continue
         if block.family.parameters[index].role == "location":
             x = x - change  # the same as moving the place, and often shared by every member
+        elif block.family.parameters[index].whole:
+            values[index] = np.rint(values[index] * np.exp(change))
         else:
             values[index], slope, bend = predictor.link.changed(values[index], change)
             links.append((index - len(block.having("shift", "trials")), slope, bend))

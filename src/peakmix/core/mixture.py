@@ -121,7 +121,9 @@ class Mixture:
         values, factors = _numbers(x), _numbers(exposure)
         if len(wrong := factors[~((factors > 0) & (factors < np.inf))]):
             raise InputError(f"The exposure must be above 0, not {wrong[0]:g}.")
-        if self.plan.with_role("trials").any() and (factors != 1).any():
+        if self.plan.exposed == "trials":
+            self.model.check_trials(factors)
+        elif self.plan.with_role("trials").any() and (factors != 1).any():
             raise InputError("Exposure multiplies a rate, and a binomial has none. Leave it out.")
         if factors.size == 1:
             return values, factors.ravel()
@@ -135,7 +137,7 @@ class Mixture:
     def _states(self, factors: Floats, part: Ints | slice) -> Floats:
         """(1 or value, slot)"""
         own = factors if len(factors) == 1 else factors[part]
-        return self.plan.template * np.where(self.plan.with_role("rate"), own[:, None], 1.0)
+        return self.plan.multiplied(self.plan.template, own[:, None])
 
     @np.errstate(all="ignore")
     def _seen(self, states: Floats) -> Floats:

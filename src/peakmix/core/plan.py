@@ -63,6 +63,7 @@ class Plan:
         self.regression, self.trials = regression, trials
         self.key = model, per_radian, origin, regression, trials  # equal for plans that are
         self.circular = model.circular
+        self.exposed = "rate" if model.trials_column is None else "trials"  # what offsets multiply
         self.families = [cast(type[Family], type(each)) for each in model.terms]
         self._assign_slots()
         self.blocks = self._blocks()
@@ -105,7 +106,8 @@ class Plan:
             roles = [each.role for each in family.parameters]
             opposite = [math.pi * (self.model.terms[k].around == "opposite") for k in own]
             turn = np.outer([role == "location" for role in roles], opposite)[:, None]
-            moved = None if self.origin is None else "location" if isinstance(key, int) else "rate"
+            moved = "location" if isinstance(key, int) else self.exposed
+            moved = "" if self.origin is None else moved
             every = (self._predictor(s, r == moved) for s, r in zip(slots, roles, strict=True))
             predictors = {i: each for i, each in enumerate(every) if each is not None}
             span = slice(own[0], own[-1] + 1)
@@ -239,7 +241,12 @@ class Plan:
         if self.circular or rows.offset is None:
             return found
         factor = np.exp(rows.offset - (self.origin or 0.0))
-        return found * np.where(self.with_role("rate"), factor, 1.0)
+        return self.multiplied(found, factor)
+
+    def multiplied(self, states: Floats, factor: Floats) -> Floats:
+        """(…, slot): for counts with `factor` (…, 1) times the exposure or the trials."""
+        found = states * np.where(self.with_role(self.exposed), factor, 1.0)
+        return np.where(self.with_role("trials"), np.rint(found), found)
 
     def averages(self, state: Floats, rows: Rows) -> tuple[Floats, Floats]:
         """Over rows with covariates: each component's weight, and its mean in its own cases."""
@@ -284,6 +291,8 @@ class Plan:
         for index, each in enumerate(self.model.terms):
             own = zip(each.parameters, self.slots[index], strict=True)
             given: dict[str, Any] = {parameter.name: values[slot] for parameter, slot in own}
+            if self.exposed == "trials":
+                given.pop("trials", None)
             weight = min(values[self.weight_slots[index]], 1.0)
             components.append(replace(each, weight=weight, **given))
         return Model(tuple(components))
@@ -316,6 +325,8 @@ def plan_for(model: Model, axis: Axis, rows: Rows) -> Plan:
         return plan_of(model, axis.per_radian, None, rows.regression, _trials(model, rows))
     if model.circular:
         return plan_of(model, axis.per_radian, 0.0, rows.regression)
+    if model.trials_column is not None:
+        return plan_of(model, 1.0, 0.0, rows.regression)
     for component in model.terms:
         if any(each.role == "trials" for each in component.parameters):
             raise InputError(

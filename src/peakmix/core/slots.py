@@ -42,7 +42,8 @@ def assign_slots(
             component = replace(component, weight=0.0)
         keys.append({})
         for parameter, value in component.settings():
-            value = trials if parameter.role == "trials" and value is None else value
+            if parameter.role == "trials" and not isinstance(value, float):
+                value = trials if value is None else 1.0  # each row's offset multiplies that
             key: Hashable = value if isinstance(value, str) else (index, parameter.name)
             keys[-1][parameter.name] = key
             entries[key] = parameter, value if isinstance(value, float) else None

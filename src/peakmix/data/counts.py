@@ -149,6 +149,7 @@ class CountSample(Sample):
     cells: CountCells
     table: CountTable
     window: tuple[float, float] | None
+    trials: str | None = None  # the column that stands in for the exposure
 
     def __repr__(self) -> str:
         return f"<counts: n = {self.n:,.12g} in {len(self.cells.first):,} cells>"
@@ -164,6 +165,30 @@ class CountSample(Sample):
         """One cell for each input row. A count outside the window keeps its value."""
         rows, window = kept(self.table.rows), self.cells.window
         return rows if window is None else _cut_to(window, rows)[1]
+
+    def out_of(self, column: str) -> "CountSample":
+        """These counts as successes, with each row's trials in the place of its exposure."""
+        if self.trials == column:
+            return self
+        if self.cells.exposure is not None:
+            raise InputError("Counts have trials or an exposure, not both. Leave the exposure out.")
+        rows, trials = kept(self.table.rows), self.columns[column]
+        if trials.dtype == object:
+            raise InputError(f"The trials, in {column!r}, must be numbers.")
+        problem = "there are {} successes, which is more than the trials."
+        refuse_first(rows.first > trials, rows.first, problem, "values")
+        last = np.minimum(rows.last, trials)
+        table = CountTable.of(rows.first, last, rows.weights, trials, self.columns)
+        found, lost = table.sample(self.window), table.skipped - self.table.skipped
+        note = f"Rows with no trials in {column!r} were left out: {lost:,}." * bool(lost)
+        return replace(
+            self,
+            cells=found.cells,
+            table=table,
+            trials=column,
+            skipped=self.skipped + lost,
+            notes=(*self.notes, *filter(None, [note])),
+        )
 
     def like(self, values: Any) -> "CountSample":
         """Other counts under the same window, with no exposure. The sample may be empty."""

@@ -162,7 +162,7 @@ class _Words:
         count = f"{len(groups)} groups" if groups[1:] else "One group"
         text = f"{count}{' among the cases seen' * seen_only}: {'; '.join(groups)}."
         if self.fitted.solution.plan.origin is not None:
-            text += " Means are per unit of exposure."
+            text += f" Means are per {self.fitted.unit_of_exposure}."
         return text
 
     def _group(self, k: int) -> str:

@@ -80,7 +80,7 @@ def _means(fitted: Fitted, means: Floats) -> list[str]:
     exposed = fitted.solution.plan.origin is not None
     what = ("rate" if exposed else "mean") + ("s are" if len(means) > 1 else " is")
     text = f"The {'average ' * exposed}{what} {listed([figure(each) for each in means])}"
-    return [text + " per unit of exposure" * exposed + "."] * bool(len(means))
+    return [text + f" per {fitted.unit_of_exposure}" * exposed + "."] * bool(len(means))
 
 
 def _peaks(fitted: Fitted, estimates: Estimates, placed: list[int]) -> list[str]:

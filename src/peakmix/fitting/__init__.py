@@ -5,7 +5,7 @@
 
 from peakmix.fitting.ascent import polish
 from peakmix.fitting.moments import set_moments
-from peakmix.fitting.observed import covariates_of, label_matrix
+from peakmix.fitting.observed import covariates_of, label_matrix, with_trials
 from peakmix.fitting.ordering import matched, matching
 from peakmix.fitting.problem import Candidates, Problem
 from peakmix.fitting.samples import Prepared, check_formulas, fit_prepared, prepare, refitted
@@ -19,4 +19,5 @@ __all__ = [
     "batches", "check_formulas",
     "covariates_of", "fit_prepared", "label_matrix", "matched", "matching", "polish",
     "prepare", "refit", "refitted", "search", "set_moments", "solve", "solve_each", "survey",
+    "with_trials",
 ]  # fmt: skip

@@ -73,7 +73,7 @@ def moment_step(
         sd = np.maximum(sd, 1.5 * nodes.finest)
     else:
         varies = nodes.offset is not None or nodes.design is not None
-        exposure = np.exp(_changes(plan, nodes, states, "rate")) if varies else 1.0
+        exposure = np.exp(_changes(plan, nodes, states, plan.exposed)) if varies else 1.0
         exposed = (np.vecdot(mass, exposure) if varies else totals) + 1e-300
         mean = np.vecdot(mass, x) / exposed
         sd = np.sqrt(np.vecdot(mass, (x - mean[:, :, None] * exposure) ** 2) / exposed)

@@ -1,6 +1,6 @@
 """A sample as rows, each with what else is known of it: its covariates, or its component."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -9,6 +9,7 @@ import numpy as np
 from peakmix import policy
 from peakmix.arrays import Bools, Floats, Ints
 from peakmix.core import Regression, Rows, arcs, rows_of, runs_of
+from peakmix.data.counts import CountSample
 from peakmix.data.covariates import Columns
 from peakmix.data.sample import Sample
 from peakmix.data.series import Series
@@ -18,7 +19,7 @@ from peakmix.fitting.seasons import Calendar, by_seasons
 from peakmix.fitting.seasons.covariates import within_seasons
 from peakmix.model.components import Model
 from peakmix.model.design import design_of
-from peakmix.model.formulas import Formula, listed, match_column
+from peakmix.model.formulas import Formula, fold, listed, match_column
 from peakmix.parsing.columns import check_length
 
 
@@ -77,6 +78,26 @@ def covariates_of(sample: Sample, names: Sequence[str]) -> Columns:
         year[known] = middles[index]
         offered |= {k: v for k, v in (("season", season), ("year", year)) if k in wanted}
     return {own: offered[own] for own in (match_column(name, offered) for name in names)}
+
+
+def with_trials(sample: Sample, models: Iterable[Model]) -> Sample:
+    """The sample with each row's trials, if the models take them from a column."""
+    named = {each: each.trials_column for each in models}
+    name = next(filter(None, named.values()), None)
+    if name is None or not isinstance(sample, CountSample):
+        return sample
+    if len(set(named.values())) > 1:
+        raise InputError(f"Models can be compared only if all take their trials from {name!r}.")
+    if fold(name) not in map(fold, sample.columns):
+        raise InputError(
+            f"The trials are in the column {name!r}, which these counts lack. Give it among their "
+            "covariates, or give the trials as a number."
+        )
+    sample = sample.out_of(match_column(name, sample.columns))
+    assert sample.cells.exposure is not None
+    for each in named:
+        each.check_trials(sample.cells.exposure)
+    return sample
 
 
 def label_matrix(sample: Sample, labels: Any, model: Model) -> Bools:

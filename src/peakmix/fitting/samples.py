@@ -16,7 +16,7 @@ from peakmix.data.sample import Sample
 from peakmix.data.series import Series
 from peakmix.errors import InputError
 from peakmix.fitting.heaps import without_heaps
-from peakmix.fitting.observed import observe
+from peakmix.fitting.observed import observe, with_trials
 from peakmix.fitting.problem import Problem
 from peakmix.fitting.seasons import (
     Calendar,
@@ -67,7 +67,7 @@ def prepare(
     by_level = sample.series is not None and seasons == method == "auto"
     # A formula needs the seasons for its strata. Otherwise they wait until heaps are set apart.
     units = _yearly(sample.series) if by_level and formulas else None
-    sample, rows = observe(sample, formulas, labels, units)
+    sample, rows = observe(with_trials(sample, named), formulas, labels, units)
     if heaps == method == "auto":
         sample, rows = without_heaps(sample, rows, named)
     if sample.series is None or not by_level:

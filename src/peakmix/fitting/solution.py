@@ -90,6 +90,10 @@ class Fitted:
         return not self.model.circular and self.solution.plan.origin is not None
 
     @property
+    def unit_of_exposure(self) -> str:
+        return "unit of exposure" if self.model.trials_column is None else "trial"
+
+    @property
     def formulas(self) -> tuple[Formula, ...]:
         regression = self.solution.plan.regression
         return () if regression is None else regression.formulas

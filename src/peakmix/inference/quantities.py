@@ -69,7 +69,8 @@ class Quantities:
         for k, slots in enumerate(plan.slots):
             *own, weight = (parameter for parameter, _ in plan.model.terms[k].settings())
             terms.append(Term(k, weight, int(plan.weight_slots[k]) if plan.odds is None else -1))
-            terms += [Term(k, each, int(slot)) for each, slot in zip(own, slots, strict=True)]
+            first = int(plan.exposed == "trials")  # a column of trials is data, and no term
+            terms += [Term(k, p, int(slot)) for p, slot in zip(own, slots, strict=True)][first:]
             terms += [Term(k, each) for each in self._derived([p.name for p in own]) if own]
         whole = self._derived([])
         whole[1:1] = _SEASON if plan.circular else ()

@@ -6,6 +6,9 @@ import numbers
 from dataclasses import KW_ONLY, dataclass, replace
 from typing import ClassVar, Literal
 
+import numpy as np
+
+from peakmix.arrays import Floats
 from peakmix.errors import InputError
 from peakmix.limits import MAX_COMPONENTS, MAX_MANY
 from peakmix.model.parameters import WEIGHT, Parameter, Value
@@ -52,7 +55,7 @@ class Component(_Summable):
 
     def __post_init__(self) -> None:
         for parameter, value in self.settings():
-            if value is None or (isinstance(value, str) and parameter.role != "trials"):
+            if value is None or isinstance(value, str):
                 continue
             if not isinstance(value, numbers.Real) or not parameter.accepts(_to_float(value)):
                 raise InputError(
@@ -116,7 +119,7 @@ class Model(_Summable):
         seen: dict[str, Parameter] = {}
         for component in self.terms:
             for parameter, value in component.settings():
-                if isinstance(value, str):
+                if isinstance(value, str) and parameter.role != "trials":
                     first = seen.setdefault(value, parameter)
                     if replace(first, name=parameter.name) != parameter:
                         raise InputError(
@@ -129,6 +132,24 @@ class Model(_Summable):
         """The numbers of trials that were not given."""
         settings = (each for component in self.terms for each in component.settings())
         return [each for each, value in settings if each.role == "trials" and value is None]
+
+    @property
+    def trials_column(self) -> str | None:
+        """The column that holds each row's number of trials, if the model names one."""
+        given = {getattr(each, "trials", None) for each in self.terms if each.parameters}
+        names = [each for each in given if isinstance(each, str)]
+        if names and len(given) > 1:
+            raise InputError(
+                f"The trials are in the column {min(names)!r}, so each component of {self} must "
+                "take them from there."
+            )
+        return names[0] if names else None
+
+    def check_trials(self, trials: Floats) -> None:
+        """Refuse a column of trials that some component cannot take."""
+        for each in {p for term in self.terms for p in term.parameters if p.role == "trials"}:
+            if wrong := [n for n in np.unique(trials).tolist() if not each.accepts(n)]:
+                raise InputError(f"The trials must be {each.allowed}, not {wrong[0]:,.12g}.")
 
     def check_weights(self) -> None:
         """Refuse fixed weights that cannot sum to 1."""

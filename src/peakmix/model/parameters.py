@@ -11,7 +11,8 @@ from peakmix.arrays import Floats
 from peakmix.limits import MAX_COUNT
 from peakmix.model.links import IDENTITY, LOG, LOGIT, Link
 
-# A number fixes a parameter, a name shares it, and None leaves it to be estimated.
+# A number fixes a parameter, a name shares it, and None leaves it to be estimated. A name for the
+# trials is that of a column.
 Value = float | str | None
 
 # A location or length is in the data's unit, a rate is multiplied by exposure, and a chance places

@@ -14,7 +14,7 @@ from peakmix.data.counts import counts
 from peakmix.data.covariates import to_columns
 from peakmix.data.sample import Sample
 from peakmix.errors import InputError
-from peakmix.fitting import covariates_of
+from peakmix.fitting import covariates_of, with_trials
 from peakmix.limits import MAX_SIMULATED, check_seed, check_whole
 from peakmix.model.components import Component, Many, Model
 from peakmix.model.formulas import Formula, fold, listed
@@ -171,6 +171,8 @@ class Predictions(ABC):
             raise InputError(
                 f"The fit is to times of the {own.cycle}, and these are of the {sample.axis.cycle}."
             )
+        if exposure is None and isinstance(data, Sample):
+            sample = with_trials(sample, [self.model])
         plan, state, rows = self._laid_out(sample)
         found, names = memberships(plan, state, rows), column_names(self._mixture.model)
         if isinstance(self.model, Many) if rate is None else rate:
@@ -192,6 +194,8 @@ class Predictions(ABC):
         return plan, state, replace(rows, design=design)
 
     def _exposure(self, given: ArrayLike | None) -> ArrayLike:
+        if given is None and self.model.trials_column is not None:
+            raise InputError("The answer depends on the number of trials. Give it as exposure=...")
         if given is None and self._has_exposure:
             raise InputError(
                 "This fit's rates are per unit of exposure, so the answer depends on it. Give "

@@ -198,8 +198,8 @@ def _component_dict(component: Component) -> dict[str, Any]:
         "weight": component.weight,
     }
     for parameter, value in component.settings():
-        assert isinstance(value, float)
-        found[parameter.name] = int(value) if parameter.whole else finite(value)
+        whole = parameter.whole and isinstance(value, float)
+        found[parameter.name] = int(value or 0) if whole else finite(value)
     return found | ({"around": component.around} if component.around else {})
 
 

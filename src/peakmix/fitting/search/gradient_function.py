@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 from functools import lru_cache
+from typing import Any
 
 import numpy as np
 
@@ -61,10 +62,11 @@ def _probe(plan: Plan) -> Plan:
         return plan_of(Model((VonMises(),)))
     family = max(plan.families, key=lambda each: len(each.parameters))
     shifted = any(each.role == "shift" for each in family.parameters)
-    settings = {"shift": 0} if shifted and not len(plan.shift_slots) else {}
+    settings: dict[str, Any] = {"shift": 0} if shifted and not len(plan.shift_slots) else {}
+    if plan.exposed == "trials":
+        settings["trials"] = plan.model.trials_column
     trials = float(plan.template[plan.with_role("trials")].max(initial=1.0))
-    lone = Model((family(**settings),))  # type: ignore[arg-type]
-    return plan_of(lone, 1.0, plan.origin, None, trials)
+    return plan_of(Model((family(**settings),)), 1.0, plan.origin, None, trials)
 
 
 def _trials(plan: Plan, nodes: Nodes, states: Floats) -> tuple[Floats, Floats]:
