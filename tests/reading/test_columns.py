@@ -193,3 +193,28 @@ def test_a_rate_is_not_taken_for_cases_unasked(header):
     with pytest.raises(pm.InputError, match="seems to be a rate"):
         pm.read(saved(table(f"date,{header}", MONDAYS, WEEKLY)))
     assert pm.read("data.csv", weights=header).n == sum(WEEKLY)
+
+
+ADVICE = {
+    "--missing-text='not known'": (table("onset", [*ONSETS, "not known"]), {}),
+    r"Mon or 14:30[^.]*7 for numbered weekdays\)\.$": (
+        table("when", [*range(1, 8)] * 3),
+        {"cycle": "week"},
+    ),
+    "--column response --target target": (
+        table("response,target", SMALL * 7, SMALL * 9),
+        {"unit": "degrees"},
+    ),
+    "--column year,month  or  --column date": (
+        table("year,month,date", [f"{day:%Y,%B,%Y-01-01}" for day in MONDAYS]),
+        {},
+    ),
+    "no column 'dos' for the covariates": (table("eggs,dose", EGGS, EGGS), {"covariates": "dos"}),
+}
+
+
+@pytest.mark.parametrize("advice", ADVICE)
+def test_a_refusal_says_what_would_help(advice):
+    content, options = ADVICE[advice]
+    with pytest.raises(pm.InputError, match=advice):
+        pm.read(saved(content), **options)

@@ -228,7 +228,27 @@ def test_memberships_of_a_streamed_file_are_those_of_a_small_one(kind, monkeypat
     in_small_blocks(monkeypatch)
     for files in ("data.csv", "data.parquet", "1.csv 2.csv", "-"):
         found = memberships(files, Path("data.csv").read_bytes())
-        assert_frame_equal(found, expected, abs_tol=1e-6)
+        assert ("file" in found) == (" " in files)
+        assert_frame_equal(
+            found.drop("file", "row", strict=False), expected.drop("row"), abs_tol=1e-6
+        )
+
+
+@pytest.mark.parametrize("streamed", [False, True])
+@pytest.mark.parametrize("is_wide", [False, True])
+def test_memberships_of_dates_can_be_joined_back(is_wide, streamed, monkeypatch):
+    if streamed:
+        in_small_blocks(monkeypatch)
+    frame = pl.DataFrame({"site": [*"abc"] * 52, "date": np.repeat(MONDAYS[:52], 3).tolist()})
+    frame = frame.with_columns(pl.col("date").cast(str), cases=RNG.poisson(np.repeat(A[:52], 3)))
+    (frame.pivot("date", index="site") if is_wide else frame).write_csv("data.csv")
+    words = "fit data.csv --model vonmises --where site!=a --intervals none --memberships m.csv"
+    assert CliRunner().invoke(app, words.split(), catch_exceptions=False).exit_code == 0
+    found, saved_rows = pl.read_csv("m.csv"), pl.read_csv("data.csv")
+    assert set(saved_rows["site"][found["row"] - 2]) == {"b", "c"}
+    assert is_wide or saved_rows["date"][found["row"] - 2].to_list() == found["time"].to_list()
+    midweek = (found["time"].str.to_date().dt.ordinal_day() + 2.5) % 365
+    assert found["value"].to_numpy() == approx(midweek.to_numpy(), abs=0.1)
 
 
 def test_memberships_of_more_rows_than_a_sample_keeps():

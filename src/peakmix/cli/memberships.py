@@ -1,6 +1,6 @@
 """Each row's chance of each component, for files of any size."""
 
-from collections.abc import Iterable
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
@@ -9,26 +9,37 @@ import polars as pl
 from peakmix.data.sample import Sample
 from peakmix.errors import InputError
 from peakmix.reading.options import Options
-from peakmix.reading.scan import samples_by_block
+from peakmix.reading.scan import read_blocks
 from peakmix.results.fit import Fit
 from peakmix.results.tables import write_csv
 
 
 def write_memberships(fit: Fit, files: Any, options: Options, path: Path) -> None:
-    """If the fitted sample was only tallied, the files are read again a block at a time."""
-    samples: Iterable[Sample] = [fit.data]
+    write_csv((_table(fit, *block) for block in _blocks(fit.data, files, options)), path)
+
+
+def _blocks(data: Sample, files: Any, options: Options) -> Iterator[tuple[Sample, pl.DataFrame]]:
+    """Samples that have their rows, each with where those rows came from."""
+    blocks = read_blocks(files, options)
     try:
-        fit.data.rows()
-    except InputError:
-        samples = samples_by_block(files, options, fit.data)
-    write_csv((_memberships(fit, sample) for sample in samples), path)
+        data.rows()
+    except InputError:  # it was only tallied
+        yield from ((block.sample(data), block.origins()) for block in blocks)
+        return
+    origins = pl.concat(block.origins() for block in blocks)
+    if data.axis.kind == "times":  # whose rows are held in this order
+        origins = origins.sort(pl.col("^(file|row)$"), maintain_order=True)
+    yield data, origins
 
 
-def _memberships(fit: Fit, sample: Sample) -> pl.DataFrame:
-    """After each row's value: its first count, or the middle of its arc."""
+def _table(fit: Fit, sample: Sample, origins: pl.DataFrame) -> pl.DataFrame:
+    """Each row's value (its first count, or the middle of its arc), its chances and its origin."""
     rows, shares = vars(sample.rows()), fit.memberships(sample)
     places = rows["centre" if fit.model.circular else "first"] * fit.data.axis.per_radian
-    values = pl.Series(places, nan_to_null=True)
+    values = pl.Series("value", places, nan_to_null=True)
     values = values.round(9) if fit.model.circular else values.cast(pl.Int64)
-    name = "row_value" if "value" in shares.columns else "value"
-    return shares.insert_column(0, values.alias(name))
+    first, *last = (
+        cells.alias(f"row_{cells.name}") if cells.name in shares.columns else cells
+        for cells in (values, *origins)
+    )
+    return pl.DataFrame([first, *shares, *last])

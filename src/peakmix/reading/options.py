@@ -134,7 +134,8 @@ class Options:
 
 
 def flag(name: str) -> str:
-    return "--" + name.replace("_", "-")
+    """An option as messages name it. The command takes its covariates from the formula."""
+    return "the covariates" if name == "covariates" else "--" + name.replace("_", "-")
 
 
 def as_list(option: Any) -> list[Any]:

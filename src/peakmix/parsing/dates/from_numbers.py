@@ -34,7 +34,7 @@ def from_numbers(values: Floats, style: Style, padded: bool, alone: bool) -> Par
         _refuse_dotted_clock(values, seen, alone)
         return _from_days(values / 24, "clock", "hours from midnight")
     if not whole or low < 0:
-        raise _unreadable(values, seen)
+        raise _unreadable(values, seen, style)
     if high <= 2400 and (daily or padded):
         return _from_digits(values, "clock times (HHMM)", "hour", "minute")
     if low >= 1 and high <= (53 if style.weeks else 12) and (style.weeks or style.cycle == "year"):
@@ -47,7 +47,7 @@ def from_numbers(values: Floats, style: Style, padded: bool, alone: bool) -> Par
     for n_parts, what in ((3, "dates (YYYYMMDD)"), (5, "timestamps"), (6, "timestamps")):
         if low >= 1500 * 100 ** (n_parts - 1) and high < 2200 * 100 ** (n_parts - 1):
             return _from_digits(values, what, *_DATE_DIGITS[:n_parts])
-    raise _unreadable(values, seen)
+    raise _unreadable(values, seen, style)
 
 
 def numbered_part(values: Floats, part: str) -> Parts:
@@ -109,13 +109,17 @@ def _refuse_dotted_clock(values: Floats, seen: Floats, alone: bool) -> None:
         )
 
 
-def _unreadable(values: Floats, seen: Floats) -> CellError:
+def _unreadable(values: Floats, seen: Floats, style: Style) -> CellError:
     typical = np.median(seen)
+    period = {"year": "1 for years with decimals", "week": "7 for numbered weekdays"}
     advice = (
-        "Give the cycle (day for hours or HHMM, year for months 1 to 12) or the kind of weeks, or "
-        "write the times as text, such as 2020-03, 2020-W11 or 14:30. For other numbers on a "
-        "cycle, use angles with a period."
+        "Write the times as text, such as 2020-03, 2020-W11, Mon or 14:30, or read the numbers as "
+        f"angles with a period ({period.get(style.cycle or '', 'the length of their cycle')})."
     )
+    if style.cycle is None:
+        advice += " For hours or HHMM give the cycle day, and for months 1 to 12 the cycle year."
+    if style.cycle != "week" and not style.weeks and 12 < seen.max() <= 53:
+        advice += " For week numbers, give the kind of weeks."
     wrong = ~np.isnan(values)
     for low, high in (
         (0, 1),

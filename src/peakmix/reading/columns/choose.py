@@ -157,4 +157,9 @@ def _ask_for_values(profile: Profile, places: list[int]) -> InputError:
             f"{choices[1]} --weights none (each row is one value)",
             f"{choices[0]} --weights {table.pasted(places[1])} (a table of frequencies)",
         ]
+    if profile.options.target is None and (targets := profile.saying(places, "target.*")):
+        aim = f"--target {table.pasted(targets[0])} (errors about the target)"
+        choices[:0] = [
+            f"--column {table.pasted(p)} {aim}" for p in profile.saying(places, "resp.*")
+        ]
     return ask(table, "it is not clear which column holds the values", choices)

@@ -43,18 +43,22 @@ def find_times(profile: Profile, taken: set[int], labels: set[int]) -> ColumnPla
         # A year is needed to place a week, even if it is a covariate too.
         if (part := profile.parts[place]) and (place not in taken or part == "year"):
             if part in parts:
-                raise _ask(profile, [parts[part], place])
+                raise _ask(profile, [[parts[part]], [place]])
             parts[part] = place
 
     def joined(*names: str) -> ColumnPlan:
         return ColumnPlan("times", parts={name: parts[name] for name in names if name in parts})
 
     clock = ["time"] if "time" in parts else ["hour", "minute", "second"] * ("hour" in parts)
+    if parts.get("date") in timed and {"year", "month"} <= {*profile.parts}:
+        date, months = [parts["date"]], [profile.parts.index(part) for part in ("year", "month")]
+        if len(set(profile.rows(date))) < len(set(profile.rows(months))):
+            raise _ask(profile, [months, date])
     by_day = options.cycle in ("day", "week")
     if "date" in parts and clock and set(timed) <= set(parts.values()):
         return joined("date", *clock) if by_day else ColumnPlan("times", parts["date"])
     if len(timed) > 1 and not (parts.get("date") in timed and set(timed) <= set(parts.values())):
-        raise _ask(profile, timed)
+        raise _ask(profile, [[place] for place in timed])
     if timed:
         place = parts["date"] if len(timed) > 1 else timed[0]
         is_week = profile.share(place, NUMBERED_WEEK) >= 0.5
@@ -86,8 +90,8 @@ def with_half_day(profile: Profile, plan: ColumnPlan) -> ColumnPlan:
     return replace(plan, value=None, parts={**parts, "half": beside})
 
 
-def _ask(profile: Profile, places: list[int]) -> InputError:
-    choices = [f"--column {profile.table.pasted(place)}" for place in places]
+def _ask(profile: Profile, readings: list[list[int]]) -> InputError:
+    choices = [f"--column {','.join(map(profile.table.pasted, places))}" for places in readings]
     return ask(profile.table, "several columns hold times", choices)
 
 

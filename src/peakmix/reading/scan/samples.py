@@ -1,6 +1,6 @@
 """From sources to a sample for each group."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from concurrent.futures import Executor
 from dataclasses import replace
 from functools import partial
@@ -8,16 +8,13 @@ from pathlib import Path
 from typing import Any
 
 from peakmix.data.sample import Groups, Sample
-from peakmix.data.tally import MAX_KEPT_ROWS
 from peakmix.data.times import Keywords
 from peakmix.errors import InputError
 from peakmix.reading.options import Options
-from peakmix.reading.rows import Key, TableRows, natural_order
+from peakmix.reading.rows import Key, natural_order
 from peakmix.reading.scan.scan import Scan, check_groups
-from peakmix.reading.scan.tallies import tally_groups
-from peakmix.reading.scan.time_tally import time_column
 from peakmix.reading.scan.words import file_notes, source_line
-from peakmix.reading.sources import list_sources, open_table, with_doubt
+from peakmix.reading.sources import list_sources, with_doubt
 from peakmix.work import run_pieces
 
 
@@ -43,19 +40,6 @@ def read_samples(source: Any, options: Options, executor: Executor | None) -> Gr
             samples[key if at is None else (*key[:at], name, *key[at:])] = each
         check_groups(len(samples))
     return Groups({key: samples[key] for key in sorted(samples, key=natural_order)}, (*whole.by,))
-
-
-def samples_by_block(source: Any, options: Options, whole: Any) -> Iterator[Sample]:
-    """Read the source of the sample `whole` again, for the `rows()` of one block after another."""
-    for each in list_sources(source):
-        with open_table(each, options) as table:
-            rows = TableRows(table, options)
-            kept = map(rows.selection.kept, rows.batches())
-            for block in (part for batch in kept for part in batch.iter_slices(MAX_KEPT_ROWS // 4)):
-                if rows.plan.kind == "times":
-                    yield whole.like(time_column(block, rows.plan, rows.converter))
-                else:
-                    yield replace(whole, table=tally_groups(block, rows, [], keep_rows=True)[()])
 
 
 def _by_group(whole: Scan, options: Options) -> dict[Key, Any]:

@@ -1,5 +1,7 @@
 """Rows of times, tallied as they were written. Only the whole column can say what they mean."""
 
+import re
+import shlex
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import partial
@@ -12,7 +14,9 @@ from peakmix.data.times import Keywords, TimeTable
 from peakmix.errors import CellError
 from peakmix.parsing.columns import by_kind, is_mixed
 from peakmix.parsing.dates import join_parts
+from peakmix.reading.cells import as_text
 from peakmix.reading.columns import ColumnPlan
+from peakmix.reading.layout.spelling import is_time
 from peakmix.reading.rows import Converter, Key, Selection
 from peakmix.reading.scan.tallies import groups_of
 from peakmix.reading.table import ROW, cell_error
@@ -83,7 +87,11 @@ class TimeTally:
         except CellError as error:
             source, row = frame[SOURCE][error.index], frame[ROW][error.index]
             column = self.columns if error.argument == "values" else f"of {error.argument}"
-            raise cell_error(source, row, column, error.problem) from None
+            problem, cell = error.problem, as_text(frame[self.parts[-1]][[error.index]])[0]
+            if error.argument == "values" and re.search(r"[^\W\d]{2}", cell) and not is_time(cell):
+                word = shlex.quote(cell) if len(cell) <= 80 and cell.isprintable() else "TEXT"
+                problem += f" To skip such cells, give --missing-text={word}"
+            raise cell_error(source, row, column, problem) from None
         if not frame[KEPT].all():
             table, frame = table.where(frame[KEPT].to_numpy()), frame.filter(KEPT)
         return {
