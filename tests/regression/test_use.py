@@ -247,7 +247,7 @@ def test_the_command_fits_groups_and_writes_everything(fit, tmp_path, monkeypatc
     printed = CliRunner().invoke(app, [*common, *formulas, *files]).stdout
     assert fit.headline in " ".join(printed.split())
     assert "Rate ratio" in (tmp_path / "r.html").read_text()
-    assert pl.read_csv("m.csv")[:, -2:].to_numpy() == approx(fit.memberships().to_numpy(), abs=1e-5)
+    assert pl.read_csv("m.csv")[:, 1:3].to_numpy() == approx(fit.memberships().to_numpy(), abs=1e-5)
     grouped = [*common, "--shared", "rate ~ x", "--by", "arm", "--plot", "g.svg"]
     assert "per unit of x" in CliRunner().invoke(app, grouped).stdout
 
