@@ -214,8 +214,9 @@ def contrast(
 ) -> Contrast:
     """How far the peak moved between two samples, or those of a mapping, and how they overlap.
 
-    A sample that is not yet a fit gets `model`, or else its own best one. Dated samples that share
-    three seasons are compared within them, and others are taken to be independent.
+    A sample that is not yet a fit gets `model`, or else its own best one. Dated samples get the
+    one that is best for all. If they share three seasons they are compared within them, and others
+    are taken to be independent.
 
     >>> import peakmix as pm
     >>> a, b = pm.angles([10, 25, 31, 44], unit="deg"), pm.angles([60, 75, 81, 94], unit="deg")
@@ -234,6 +235,8 @@ def contrast(
         each if isinstance(each, Fit) else fit(each, model, seasons=seasons, heaps=heaps)
         for each in given
     ]
+    if model is None and not any(isinstance(e, Fit) or e.series is None for e in given):
+        fits = _in_one_shape(fits)
     if any(each._regressed for each in fits):
         raise InputError("A contrast is of fits with no covariates. Put the group in the formula.")
     for each in fits[1:]:
@@ -292,6 +295,17 @@ def study(
     fitted = with_shifts_of(truth.model) if fit_model is None else as_model(fit_model)
     plan = Study(truth, int(n), fitted, method, Request(intervals, level, seed=seed))
     return frame(plan.run(replicates, executor))
+
+
+def _in_one_shape(fits: list[Fit]) -> list[Fit]:
+    """The peaked model that does best for all, so that a change of shape cannot pass for a move."""
+    ranked = [{e.name: e for e in fit._ranking.entries} for fit in fits if fit._ranking]
+    common = [name for name in ranked[0] if all(name in own for own in ranked)]
+    totals = {name: sum(own[name].delta for own in ranked) for name in common if name != "uniform"}
+    best = min(totals, key=totals.__getitem__, default=None)
+    if best is None or any(str(each.model) == "uniform" for each in fits):
+        return fits
+    return [Fit(own[best].fitted) for own in ranked]
 
 
 def _mixture(model: ModelLike | Predictions, unit: str | None, period: float | None) -> Mixture:

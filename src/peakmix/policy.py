@@ -127,6 +127,7 @@ CASES_PER_PARAMETER = 4.0  # a default model beyond one peak needs this many; fe
 LEAST_ON_CYCLE = 3.0  # cases, to show a place and a width
 EDGE_PARAMETERS = 3  # what a skew-normal's cliff costs, as it can be placed against any chance gap
 MOST_SHAPES = 3  # components of a typical season; more would only follow single years
+FINEST_SHAPE = 0.5  # in weeks or months: the counts cannot show a finer feature of a season
 LEAST_CHANCE = 0.005  # a rival shape that is less likely to win adds nothing to an interval
 SAME_PEAK = 0.8  # radians: a rival that is highest further off says nothing of this peak's shape
 
@@ -185,6 +186,8 @@ MOST_LEVELS = 30  # groups with a level of their own; more share that of all cas
 APART = 0.2  # of the curve's range: peaks with such a dip between them each move by themselves
 SEASON_NODE_SPACING = 1 / 140  # of a year: three nodes to a week resolve a peak of two days (SD)
 MOST_CORRELATION = 0.8  # of residuals from week to week; more would leave a season no say
+OWN_TIME = 0.5  # a season whose peak borrows more than this was not seen to peak then
+UNFORETOLD = 0.75  # of the year: a next peak that may come in any of this is not foretold
 UNUSUAL_TIMES = (0.01, *[0.002] * 4)  # levels for the farthest five; a false alarm narrows ranges
 UNUSUAL_SIZES = (0.02,) * 5  # these can be looser, as a size must be huge or tiny too
 HUGE_SEASON = 3.0  # a size is unusual only if it is off by this factor too
@@ -196,6 +199,7 @@ RECURS = 0.01  # an outbreak across New Year counts twice, which can treble this
 UNEVEN = 0.05  # a peak that recurs must also stand out from the noise, at this level
 PLAINLY_UNEVEN = 0.005  # for each of two tests, which make 1% together
 EVEN_RATIO = 1.5  # the peak ÷ trough that data must rule out, to be called even
+FEW_SPANS = 12  # with fewer to a cycle, a season is as jagged as noise, and is taken out first
 LEAST_FOR_NOISE = 6  # spans with cases near them, to tell noise from a peak
 
 # Seasons that are folded into one curve.

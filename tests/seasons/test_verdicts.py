@@ -76,3 +76,37 @@ def test_an_epidemic_makes_no_day_of_the_week_the_busiest():
     days = np.datetime64("2020-03-02") + np.arange(56)
     cases = np.random.default_rng(0).poisson(200 * 1.08 ** np.arange(56))
     assert pm.fit(pm.times(days, cases, cycle="week", cumulative=False)).verdict == "even"
+
+
+def test_quarters_show_a_plain_season():
+    rng = np.random.default_rng(0)
+    quarters = [f"{year}-Q{quarter}" for year in range(2010, 2018) for quarter in (1, 2, 3, 4)]
+    cases = rng.poisson(np.tile([460, 20, 7, 150], 8) * rng.lognormal(0, 0.2, 32))
+    assert pm.fit(pm.times(quarters, cases), "vonmises").verdict == "peaked"
+
+
+def test_one_outbreak_among_empty_years_is_no_season():
+    fit = pm.fit(weekly(8, lambda t: bump(t, 3.55).round() + 0.15 * (abs(t - 6.1) < 0.02)))
+    assert fit.verdict == "uneven"
+    assert "8 years" in fit.headline
+    assert "2007" not in fit.headline
+    assert pm.fit(weekly(8, lambda t: bump(t, 3.55).round()), "vonmises").verdict == "uneven"
+
+
+def test_years_that_were_not_reported_are_no_decline():
+    fit = pm.fit(weekly(9, lambda t: (20 + bump(t % 1, 0.4)) * (t < 6)), "vonmises + uniform")
+    assert terms_of(fit)["growth"]["estimate"] == approx(1, abs=0.02)
+
+
+def test_no_shape_peaks_on_the_edge_between_two_months():
+    months = np.arange("2001-01", "2009-01", dtype="M8[M]")
+    usual = np.array([36, 31, 37, 37, 39, 39, 35, 17, 50, 64, 85, 107]) * 100
+    cases = np.rint(np.tile(usual, 8) * np.random.default_rng(1).lognormal(0, 0.08, 96))
+    assert 305 < pm.fit(pm.times(months, cases)).peaks[0].at < 365
+
+
+def test_a_contrast_gives_dated_groups_one_shape():
+    first = weekly(6, lambda t: 5 + bump(t % 1, 0.4))
+    second = weekly(6, lambda t: 5 + bump(t % 1, 0.4) + bump(t % 1, 0.52) / 3)
+    assert pm.fit(first).model != pm.fit(second).model
+    assert len({each.model for each in pm.contrast(first, second).fits}) == 1

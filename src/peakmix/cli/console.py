@@ -1,6 +1,7 @@
 """Plain spellings for the symbols that a console's encoding lacks."""
 
 import codecs
+import io
 import sys
 import unicodedata
 
@@ -17,7 +18,8 @@ def spell_out_symbols() -> None:
     """From now on, print what the console cannot show in the nearest ASCII."""
     codecs.register_error("peakmix", _spelled)
     for stream in (sys.stdout, sys.stderr):
-        stream.reconfigure(errors="peakmix")  # type: ignore[union-attr]
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="peakmix")
 
 
 def _spelled(error: UnicodeError) -> tuple[str, int]:

@@ -95,7 +95,10 @@ class _Words:
                 found = [f"{last.season} is in progress, and its peak is a forecast: {peak}."]
                 if to_peak > 0:
                     return found
-        interval = interval_of(self.axis, self.row("next_peak"))
+        row, period = self.row("next_peak"), self.axis.period or 1.0
+        if (row.upper - row.lower) % period > policy.UNFORETOLD * period:
+            return [*found, "The seasons differ too much to say when the next peak will come."]
+        interval = interval_of(self.axis, row)
         which = "highest peak" if self.findings.peaks[1:] else "peak"
         return found + [f"Expect the next {which} from {interval}."] * (interval is not None)
 
@@ -137,7 +140,9 @@ class _Words:
         ]
         first = self.series.datetimes(self.series.start[0])
         peaks = [
-            each.dates[0] for each in self.findings.seasons if each.dates and not each.forecast
+            each.dates[0]
+            for each in self.findings.seasons
+            if each.dates and each.own_time and not each.forecast
         ]
         seen = [f"{_day(day)} {day.year}" for day in peaks if np.datetime64(day) >= first]
         if 1 < len(seen) <= _MOST_NAMED:

@@ -72,6 +72,7 @@ def _contrast(
     if within is not None and all((each.why != Why.DEGENERATE).all() for each in both):
         differences = [_paired(name, within, axis, request) for name in names]
         notes = [f"The groups are compared within each of the {within.count} seasons they share."]
+        notes.append("Each group's own figures, and the overlap, are of all its seasons.")
     else:
         notes.insert(0, "The samples are taken to be independent.")
     rows = [

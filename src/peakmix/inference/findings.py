@@ -31,7 +31,7 @@ def findings_of(
     if typical is not None and peak is not None:
         shared = peak.se / solution.plan.per_radian
         seasons = season_table(typical, shared, estimates.level, estimates.season_share)
-    cycles = (calendar if solution.typical is None else solution.typical.calendar).count
+    cycles = round(float(calendar.watched.sum()))
     return Findings(verdict, peaks, tuple(seasons), cycles, is_extrapolated(fitted, estimates))
 
 

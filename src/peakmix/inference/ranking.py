@@ -12,7 +12,7 @@ from peakmix import policy
 from peakmix.arrays import TAU
 from peakmix.core import Rows, plan_of
 from peakmix.errors import InputError
-from peakmix.fitting import Fitted, Method, Prepared, check_formulas, fit_prepared
+from peakmix.fitting import Fitted, Method, Prepared, Solution, check_formulas, fit_prepared
 from peakmix.inference.criteria import CRITERIA
 from peakmix.inference.records import Ranked, Ranking
 from peakmix.inference.seasons.folded import Folded
@@ -129,7 +129,7 @@ class _Contest:
     def __init__(self, prepared: Prepared, criterion: str, names: list[str]) -> None:
         self.prepared, self.criterion, axis = prepared, criterion, prepared.sample.axis
         self.ladders = [[names]] if names else _usual_ladders(prepared)
-        self.most_parameters = math.inf
+        self.most_parameters, self.named = math.inf, bool(names)
         if axis.period and not (names or axis.about_target):
             narrowest = max(float(prepared.rows.width.min()), 1e-9)
             bearable = max(prepared.rows.n / policy.CASES_PER_PARAMETER, 2)
@@ -173,12 +173,21 @@ class _Contest:
     def _scores(self, divisor: float) -> dict[str, float]:
         scores, n = dict.fromkeys(self.fits, math.inf), self.prepared.sample.n
         for name, fitted in self.fits.items():
-            if (each := fitted.solution).status != "degenerate":
+            if (each := fitted.solution).status != "degenerate" and not self._too_fine(each):
                 size, loglik = each.plan.n_parameters, each.loglik / divisor
                 size += policy.EDGE_PARAMETERS * each.edges
                 own = n if each.typical is None else min(n, each.typical.n_weeks)
                 scores[name] = CRITERIA[self.criterion](loglik - each.charge, size, own)
         return scores
+
+    def _too_fine(self, solution: Solution) -> bool:
+        """A usual shape must not put its peak on a cliff or a bump that falls within one span."""
+        calendar, plan = self.prepared.calendar, solution.plan
+        if calendar is None or self.named or (plan.placed.sum() < 2 and not plan.can_run_away):
+            return False
+        return bool(
+            plan.detail(solution.state[None])[0] < policy.FINEST_SHAPE * TAU * calendar.step
+        )
 
     def result(self) -> Ranking | InputError:
         only_flat = self.prepared.rows.regression and self.unsuited and [*self.fits] == ["uniform"]

@@ -94,6 +94,7 @@ class Season:
     unusual: bool  # in its time or its size
     forecast: bool  # it is not over
     odd_time: bool
+    own_time: bool  # its own cases say when it peaked
     dates: tuple[dt.date, ...]  # of its peak, its start and its end
     weeks: tuple[int, ...]  # of those dates, if the data are weekly
 
@@ -103,7 +104,7 @@ class Findings:
     verdict: Verdict | None  # for a cycle
     peaks: tuple[Peak, ...]  # highest first
     seasons: tuple[Season, ...] = ()
-    cycles: int = 0  # that have dated cases
+    cycles: int = 0  # that were watched, for dated cases
     extrapolated: bool = False  # the fit is highest where nobody watched
     most_peaks: int = 0  # with those that are in doubt, if any were looked for
 

@@ -20,9 +20,14 @@ def growth(fitted: Fitted, level: float) -> Figures | None:
     calendar = None if fitted.solution.typical is None else fitted.solution.typical.calendar
     if calendar is None or calendar.whole.sum() < policy.LEAST_SEASONS:
         calendar = from_the_start(series)
-    if calendar.whole.sum() < 2:
+    if calendar.whole.sum() < 2 or not calendar.totals[calendar.whole].any():
         return None
     sizes = _sizes(calendar)
+    totals = calendar.totals[calendar.whole]
+    # Among large seasons, one with no case at all was not reported, or is no part of a trend.
+    sizes = sizes[(totals > 0) | (np.median(totals[totals > 0]) < policy.SMALL_SEASON)]
+    if len(sizes.values) < 2:
+        return None
     slope, se, lower, upper = sizes[~_odd_sizes(sizes)].slope(level)
     ratio, lower, upper = np.exp([slope, lower, upper]).tolist()
     return ratio, ratio * se, lower, upper

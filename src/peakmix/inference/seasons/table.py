@@ -49,6 +49,7 @@ def season_table(typical: Typical, typical_se: float, level: float, share: float
         [season_name(start, calendar.cut, series.cycle) for start in calendar.starts.tolist()],
         *np.array([calendar.totals, *places, (ends - begins) * TAU * unit]).tolist(),
         *np.array([calendar.whole & ~forecast, timing.unusual, forecast, timing.odd_time]).tolist(),
+        (borrowed < policy.OWN_TIME).tolist(),
         dates,
         [() if first is None else tuple(_week_of(day, first) for day in own) for own in dates],
     ]

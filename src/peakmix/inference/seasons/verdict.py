@@ -53,7 +53,7 @@ def departures(series: Series) -> Departures:
     A cycle departs only as far as it does both from a sloping level and from a flat one.
     """
     calendar = from_the_start(series)
-    cycles = calendar.count
+    cycles = round(float(calendar.watched.sum()))  # one with no cases counts against a season
     if cycles >= policy.LEAST_SEASONS:
         calendar = Calendar(series, 0.0)
     used = calendar.totals > 0
@@ -67,6 +67,12 @@ def departures(series: Series) -> Departures:
     )
     waves = np.where((_power(first) < _power(second))[:, None], first, second)
     noise, df = _noise(cases, sloping)
+    if calendar.n_arcs < policy.FEW_SPANS and (count := len(totals)) >= policy.LEAST_SEASONS:
+        seen, steady = calendar.profile(calendar.say)
+        shared = seen / (steady + 1e-300)
+        arcs = (calendar.middle[used] % 1 * calendar.n_arcs).astype(np.intp)
+        noise, df = _noise(cases, sloping * shared[arcs])
+        noise *= count / (count - 1)  # for the profile that was fitted
     all_round = calendar.ever_watched > policy.WHOLE_SEASON
     return Departures(waves, totals, calendar.watched[used], noise, df, cycles, all_round)
 
