@@ -21,9 +21,13 @@ import peakmix as pm
 from benchmarks.common import best_time, duration, machine, print_table, workers
 
 # Each peer's model, and the parameters that have covariates.
-PEERS = {"flexmix": ("2*poisson", "rate"), "pscl": ("zero + poisson", "rate + weight")}
+PEERS = {
+    "flexmix": ("2*poisson", "rate"),
+    "pscl": ("zero + poisson", "rate + weight"),
+    "pscl negbin": ("zero + negativebinomial", "mean + weight"),
+}
 # Rows, covariates and peers.
-JOBS = {"small": (915, 5, ["flexmix", "pscl"]), "large": (1_000_000, 10, ["flexmix"])}
+JOBS = {"small": (915, 5, list(PEERS)), "large": (1_000_000, 10, ["flexmix"])}
 
 
 def simulate(path, n, n_covariates, seed):

@@ -325,7 +325,7 @@ def test_an_effect_that_rests_on_one_season_gets_no_interval():
     rng = np.random.default_rng(0)
     days = rng.normal(180, 30, 800).astype(int) + 365 * rng.integers(4, size=800)
     data = pm.times(np.datetime64("2001-01-01") + days, covariates={"x": rng.integers(2, size=800)})
-    table = pm.fit(data, "vonmises", formula="mu ~ C(season) + x").coefficients()[1:]
+    table = pm.fit(data, "vonmises", formula="mu ~ season + x").coefficients()[1:]
     assert table["lower"].is_null().to_list() == [True, True, True, False]
     x = table.row(-1, named=True)
     assert x["p_value"] == approx(2 * stats.t.sf(abs(x["estimate"]) / x["se"], 3), abs=0.01)

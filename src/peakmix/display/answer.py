@@ -14,6 +14,7 @@ from peakmix.display.seasons import dated_answer, no_peak_shown
 from peakmix.fitting import Fitted
 from peakmix.inference.bins import CountBins, bins_of
 from peakmix.inference.records import Estimate, Estimates, Findings, Summary
+from peakmix.model.components import Many
 
 
 def answer(summary: Summary) -> str:
@@ -25,7 +26,8 @@ def answer(summary: Summary) -> str:
     elif estimates.coefficients:
         text = effects_answer(fitted, estimates)
     else:
-        text = mixture_answer(fitted, estimates, summary.findings, summary.ranking is not None)
+        chosen = summary.ranking is not None or isinstance(fitted.model, Many)
+        text = mixture_answer(fitted, estimates, summary.findings, chosen)
     return " ".join(filter(None, [text, *caveats(summary), fitted.sample.left_out]))
 
 
@@ -55,6 +57,7 @@ class _Words:
         self.components = fitted.mixture.model.terms
         self.present = [k for k, each in enumerate(self.components) if each.weight != 0]
         self.placed = [k for k in self.present if self.components[k].parameters]
+        self.is_many = isinstance(fitted.model, Many)
         self.level: float | None = estimates.level
 
     def row(self, component: int | None, term: str) -> Estimate:
@@ -81,7 +84,8 @@ class _Words:
 
     def peaks(self, findings: Findings) -> list[str]:
         peaks, count, on_cycle = findings.peaks, len(findings.peaks), self.axis.period is not None
-        as_groups = not on_cycle and len(self.present) == count > 1  # which have their own shares
+        # Groups have their own shares.
+        as_groups = not (on_cycle or self.is_many) and len(self.present) == count > 1
         if on_cycle and count == 1:
             found = [self.lone_peak()]
         else:
@@ -160,6 +164,9 @@ class _Words:
             f"{shares[k]} with " * (len(self.present) > 1) + self._group(k) for k in self.present
         ]
         count = f"{len(groups)} groups" if groups[1:] else "One group"
+        if self.is_many and groups[1:]:  # its components are no groups
+            low, high = (self.value(self.present[end], "mean") for end in (0, -1))
+            count, groups = f"{len(groups)} components", [f"their means run from {low} to {high}"]
         text = f"{count}{' among the cases seen' * seen_only}: {'; '.join(groups)}."
         if self.fitted.solution.plan.origin is not None:
             text += f" Means are per {self.fitted.unit_of_exposure}."

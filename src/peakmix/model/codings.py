@@ -148,7 +148,7 @@ def learn(
         return Coding(variable), []
     labels = _as_labels(table[name])
     levels = set(labels.present(used))
-    if not variable.is_category:
+    if not variable.is_category and fold(name) != "season":  # which may be named by its year
         _check_is_not_numbers(variable.label, labels.texts)
     if len(levels) == 1:
         raise InputError(
@@ -160,7 +160,7 @@ def learn(
             f"{name!r} has {len(levels):,} levels, and a category can have at most "
             f"{MAX_LEVELS:,}. Merge some, or drop it from the formula."
         )
-    if not variable.is_category:
+    if not variable.is_category and fold(name) != "season":  # which may be named by its year
         _check_spellings(variable.label, levels)
     return Coding(variable, _in_order(levels)), list(_in_order(set(labels.texts) - levels))
 

@@ -186,7 +186,8 @@ def series(ax: Axes, fitted: Fitted, rivals: Named = ()) -> None:
         when, rate(own.cases), step="mid", facecolor=BAR, edgecolor=BAR_EDGE, linewidth=0.4
     )
     entries: list[tuple[Any, str]] = [(drawn, "Data")]
-    for index, (name, each) in enumerate(rivals or [("Fit", fitted)]):
+    label = "Fit at the average covariates" if fitted.formulas else "Fit"
+    for index, (name, each) in enumerate(rivals or [(label, fitted)]):
         style = line_style(index - 1) if index else {"color": INK, "linewidth": 1.2}
         entries.append(
             (
