@@ -73,6 +73,7 @@ NEAR_STATIONARY = 0.05  # a skew this close to 0 sits on a stationary point that
 HEAP_RATIO = 1.25  # over each side: what rounding 5% of values to fives gives; less harms no fit
 HEAP_CHANCE = 0.001  # for each of up to eight ways of rounding, which make under 1% together
 HEAP_NEIGHBOURS = 10  # on each side of a mark, which say what it should hold
+SIDE_CHANCE = 0.035  # over the higher side by itself, which five cases beside none just pass
 SHOULDER_CHANCE = 0.02  # lenient, as to lose a real peak is worse than to miss a heap
 LEAST_SHOULDER = 0.04  # of the top: what a normal peak has at an SD of 0.3 marks
 LONE_SHOULDER = 2.5  # over the other marks, as after a shifted first value; a slope gives less

@@ -110,6 +110,29 @@ def test_rounded_bearings_keep_their_direction(rng):
     assert fit.components[0].kappa == pytest.approx(20, rel=0.06)
 
 
+def test_only_the_rounding_that_took_place_is_named(rng):
+    fit = pm.fit(clock(rounded(rng, 0.4, 4 * bearings(rng, 1000), 60)), "vonmises")
+    assert "multiples of 1 h" in fit.headline
+
+
+@pytest.mark.filterwarnings("error")
+def test_wider_intervals_keep_within_the_window(rng):
+    true = 4 * bearings(rng, 3000, 2, 180)
+    minutes = rounded(rng, 0.4, true[(true >= 365) & (true < 1060)], 30).astype(int)
+    times = [f"{each // 60:02d}:{each % 60:02d}" for each in minutes]
+    fit = pm.fit(pm.times(times, window=("06:00", "17:39")), "vonmises")
+    assert "intervals of 30 min" in " ".join(str(fit).split())
+    rows = fit._fitted.solution.rows
+    assert np.degrees([rows.lower.min(), rows.upper.max()]) * 4 == pytest.approx([360, 1060])
+
+
+def test_rounding_does_not_hide_flocks(rng):
+    minutes = rounded(rng, 0.7, 4 * bearings(rng, 200, 2, 180), 5)
+    fit = pm.fit(clock(minutes, np.ceil(rng.lognormal(2, 1, 200))))
+    assert "flocks" in fit.headline
+    assert str(fit.model) == "vonmises"
+
+
 def test_a_code_among_counts_is_set_apart(rng):
     fit = pm.fit(pm.counts(np.append(rng.poisson(6, 500), [999] * 20)))
     assert "about 20 cases (4%) on 999" in fit.headline

@@ -120,6 +120,10 @@ def _analyse(
         bool | None,
         _flag("--cumulative/--no-cumulative", "Whether the counts are a running total."),
     ] = None,
+    independent: Annotated[
+        Text, _option("GAP", "Thin records to events that are this far apart, as in 30min.")
+    ] = None,
+    within: Annotated[Text, _option("C,C", "Thin only among rows that share these.")] = None,
     decimal: Annotated[
         Text, _option("point|comma", "The decimal mark, if the file does not show it.")
     ] = None,

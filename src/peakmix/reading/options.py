@@ -13,13 +13,24 @@ from peakmix.errors import InputError
 _ONLY_FOR: dict[Kind, tuple[str, ...]] = {
     "counts": ("counts",),
     "angles": ("unit", "period", "axial", "target", "nontargets"),
-    "times": ("cycle", "absent", "date_order", "dated", "weeks", "timezone", "cumulative"),
+    "times": (
+        "cycle",
+        "absent",
+        "date_order",
+        "dated",
+        "weeks",
+        "timezone",
+        "cumulative",
+        "independent",
+        "within",
+    ),
 }
 _NOT_FOR: dict[Kind, tuple[str, ...]] = {
     "counts": ("resolution",),
     "angles": ("exposure", "window"),
     "times": ("resolution",),
 }
+_COLUMNS = ("column", "weights", "exposure", "by", "target", "nontargets", "covariates", "within")
 _MARKS = {".": ".", "point": ".", "dot": ".", ",": ",", "comma": ","}
 SEPARATORS = {",": "comma", ";": "semicolon", "\t": "tab", "|": "bar", " ": "space"}
 COMPARISONS = {">": operator.gt, ">=": operator.ge, "<": operator.lt, "<=": operator.le}
@@ -67,6 +78,8 @@ class Options:
     weeks: str | None = None
     timezone: str | None = None
     cumulative: bool | None = None
+    independent: Any = None
+    within: Any = None
     decimal: str | None = None
     separator: str | None = None
     encoding: str | None = None
@@ -80,11 +93,13 @@ class Options:
                 close = get_close_matches(name, known, 1) or known
                 raise InputError(f"There is no option {name!r}. Try {', '.join(close)}.")
         given = {name: value for name, value in keywords.items() if value is not None}
-        for name in ("column", "weights", "exposure", "by", "target", "nontargets", "covariates"):
+        for name in _COLUMNS:
             if not all(isinstance(item, str | int) for item in as_list(given.get(name))):
                 raise InputError(f"{name} must name columns of the table, not hold their values.")
             if not as_list(given.get(name)):
                 given.pop(name, None)
+        if "within" in given:
+            given["covariates"] = [*as_list(given.get("covariates")), *as_list(given["within"])]
         given["where"] = _conditions(given.get("where"))
         for name in ("missing_text", "zero_text"):
             given[name] = tuple(str(text).strip() for text in as_list(given.get(name)))

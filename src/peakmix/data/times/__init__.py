@@ -23,6 +23,8 @@ def times(
     timezone: str | None = None,
     cumulative: bool | None = None,
     covariates: Any = None,
+    independent: Any = None,
+    within: Any = None,
 ) -> TimeSample:
     """A sample of times on a `cycle`: "year", "week" or "day".
 
@@ -37,6 +39,9 @@ def times(
     or "unobserved". `window` gives the time watched, as (first, last) or "cycle". `weeks` is "iso"
     or "mmwr", and `date_order` "dmy", "mdy" or "ymd". `covariates` is a frame or a mapping of other
     columns, for formulas.
+
+    `independent` thins dated records to events: one starts when over that long, such as "30min",
+    has passed since the last record `within` the same covariates, which it names.
 
     >>> times(["2008-01", "2008-02", "2008-03"], [27, 8, 6])
     <times of the year: n = 41, 2008-01-01 to 2008-03-31>

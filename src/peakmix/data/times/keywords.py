@@ -22,6 +22,8 @@ class Keywords(Style):
     absent: str | None = None
     dated: str | None = None
     cumulative: bool | None = None
+    independent: Any = None
+    within: Any = None  # names of covariates
 
     @classmethod
     def of(cls, given: Mapping[str, Any]) -> Self:
@@ -34,6 +36,8 @@ class Keywords(Style):
                 raise InputError(f"{name} must be {words}, not {given[name]!r}.")
         if own["cumulative"] not in (None, True, False):
             raise InputError(f"cumulative must be True or False, not {own['cumulative']!r}.")
+        if own["within"] is not None and own["independent"] is None:
+            raise InputError("within needs the gap between events. Give --independent, as 30min.")
         return cls(**own)
 
     @property

@@ -15,6 +15,7 @@ from peakmix.data.times.running_totals import new_cases, refuse_running_total
 from peakmix.data.times.sample import Reading, TimeRows, TimeSample
 from peakmix.data.times.spans import Spans
 from peakmix.data.times.step import check_cycle, find_step
+from peakmix.data.times.thinning import named_columns, starts_an_event, to_microseconds
 from peakmix.data.times.window import Window, refuse_strays, settle_window
 from peakmix.errors import InputError
 from peakmix.parsing.columns import refuse_first
@@ -122,6 +123,8 @@ class TimeTable:
             raise no_data(int(self.rows.repeats[np.isnan(self.rows.weights)].sum()))
         if self.keywords.cumulative:
             return self._differenced().sample()
+        if self.keywords.independent is not None:
+            return self._thinned().sample()
         rows, window, reading, keywords = self.rows, self.window, self.reading, self.keywords
         if self.is_series and keywords.cumulative is None:
             refuse_running_total(self._totals()[0], reading.cycle)
@@ -205,6 +208,32 @@ class TimeTable:
             rows=replace(rows, weights=weights),
             writes_zeros=True,
             notes=self.notes + notes,
+        )
+
+    def _thinned(self) -> Self:
+        """The first record of each event counts once, and the others have no weight."""
+        rows, gap, within = self.rows, self.keywords.independent, self.keywords.within
+        if self.is_series or not self.reading.is_dated:
+            has = "are a series of counts" if self.is_series else "have no dates"
+            raise InputError(
+                f"--independent needs a row for each record, with its date, and these times {has}. "
+                "Name the date with --column, and give --weights none."
+            )
+        labels = {} if within is None else named_columns(within, self.columns)
+        used, weights = rows.weights > 0, rows.weights.copy()
+        times, own = self.start[rows.period[used]], [each[used] for each in labels.values()]
+        weights[used] = starts_an_event(times, own, to_microseconds(gap))
+        note = (
+            f"{rows.repeats[used].sum():,} records were thinned to {weights[used].sum():,.0f} "
+            f"events. One starts when over {gap} has passed since the last record"
+            + f" with the same {' and '.join(labels)}"
+            * bool(labels)
+        )
+        return replace(
+            self,
+            keywords=replace(self.keywords, independent=None),
+            rows=replace(rows, weights=weights),
+            notes=(*self.notes, note + "."),
         )
 
     def _watched(

@@ -3,7 +3,7 @@
 Each is found before any model is fitted, as marks that stand above those around them.
 """
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from dataclasses import replace
 
 import numpy as np
@@ -33,7 +33,7 @@ def without_heaps(sample: Sample, rows: Rows, models: Iterable[Model]) -> tuple[
     if sample.axis.kind == "angles" and plain.weight.max() < 3:
         return sample, rows
     dial = dial_of(sample.axis, plain if by_day is None else _days(by_day))
-    heaps = [] if dial is None else list(_heaps(dial, models))
+    heaps = [] if dial is None else _heaps(dial, models)
     if dial is None or not heaps:
         return sample, rows
     series = sample.series and _series(sample.series, dial, heaps)
@@ -52,20 +52,19 @@ def without_heaps(sample: Sample, rows: Rows, models: Iterable[Model]) -> tuple[
     return cleaned, plain if rows.design is None else _undone(rows, heaps).tallied()
 
 
-def _heaps(dial: Dial, models: Iterable[Model]) -> Iterator[Heap]:
+def _heaps(dial: Dial, models: Iterable[Model]) -> list[Heap]:
     """In the order in which they are undone."""
-    is_year, rounded = dial.axis.cycle == "year", roundings(dial)
-    if rounded:
-        recurring = heaps_of(dial, rounded)
-        # A placeholder must stand above the other round values, if those are to be kept.
-        peers = rounded[-1].marks if dial.axis.period else None
-        single = placeholders(dial, _asked(dial, models), peers) if recurring[-1].widens else []
-        yield from (*single, *recurring)
-    else:
-        yield from (single := placeholders(dial, _asked(dial, models)))
-        dial = replace(dial, rows=_undone(dial.rows, single)) if single else dial
-        if dial.axis.period:
-            yield from filter(None, [swapped_dates(dial) if is_year else clumps(dial)])
+    axis, rounded, asked = dial.axis, roundings(dial), _asked(dial, models)
+    heaps = heaps_of(dial, rounded)
+    widened = any(each.widens for each in heaps)
+    # Round values that are set apart take any placeholder among them along.
+    peers = rounded[-1].marks if widened and axis.period else None
+    heaps = placeholders(dial, asked, peers) + heaps if widened or not heaps else heaps
+    if axis.period is None:
+        return heaps
+    if rest := dial_of(axis, _undone(dial.rows, heaps)) if heaps else dial:
+        heaps += filter(None, [swapped_dates(rest) if axis.cycle == "year" else clumps(rest)])
+    return heaps
 
 
 def _asked(dial: Dial, models: Iterable[Model]) -> Floats:

@@ -63,6 +63,7 @@ def stands_alone(
     return (
         top.rate > policy.HEAP_RATIO * high.rate
         and top.chance_above(near + beyond, dispersion) < chance
+        and top.chance_above(high, dispersion) < policy.SIDE_CHANCE
         and not is_shoulder(near, beyond, policy.HEAP_RATIO)
         and not is_shoulder(high, low + beyond, policy.LONE_SHOULDER)
     )

@@ -1,5 +1,6 @@
 """Heaps that recur on round numbers: fives and tens, quarter hours, the first of each month."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from math import gcd
@@ -7,7 +8,7 @@ from math import gcd
 import numpy as np
 
 from peakmix import policy
-from peakmix.arrays import TAU, Floats, Ints
+from peakmix.arrays import TAU, Floats, Ints, centred
 from peakmix.core import Rows
 from peakmix.fitting.heaps.dial import MONTH_OF, MONTH_STARTS, Dial
 from peakmix.fitting.heaps.heap import Heap, reweighted, shared_out, sized, stands_alone, tally_at
@@ -34,15 +35,30 @@ def roundings(dial: Dial) -> list[Rounding]:
     if dial.axis.cycle == "year":
         tried = [_tried(dial, *each, _DAYS_APART, 1) for each in _ROUND_DAYS.items()]
         return [each for each in tried if each]
+    found = _nested(dial, dial.steps)
+    # A heap on tens is one on fives too, but is named for them only if 5, 15 and 25 have their own.
+    own = [e.step for k, e in enumerate(found) if _has_own_heaps(dial, e, found[k + 1 :])]
+    return found if len(own) == len(found) else _nested(dial, own) or found
+
+
+def _nested(dial: Dial, steps: Sequence[int]) -> list[Rounding]:
     found: list[Rounding] = []
-    for step in dial.steps:
+    for step in steps:
         finer = gcd(step, found[-1].step) if found else 1
         first = 0 if dial.axis.period else step  # extra zeros are for the model to explain
         if (found and finer == 1) or not _is_likely(dial, dial.cases[first::step], step):
             continue
-        marks, name = np.arange(first, dial.size, step), f"multiples of {dial.label_step(step)}"
-        found += filter(None, [_tried(dial, name, marks, step, finer)])
+        is_daily = dial.axis.cycle == "week" and 7 * step == dial.size
+        name = "midnight" if is_daily else f"multiples of {dial.label_step(step)}"
+        found += filter(None, [_tried(dial, name, np.arange(first, dial.size, step), step, finer)])
     return found
+
+
+def _has_own_heaps(dial: Dial, rounding: Rounding, coarser: list[Rounding]) -> bool:
+    own = np.all([rounding.marks % each.step > 0 for each in coarser], axis=0)
+    return (
+        not coarser or rounding.excess[own].sum() > 2 * dial.cases[rounding.marks[own]].sum() ** 0.5
+    )
 
 
 def _is_likely(dial: Dial, cases: Floats, step: int) -> bool:
@@ -129,7 +145,23 @@ def _in_arcs(dial: Dial, step: int, rows: Rows) -> Rows:
     )
     centres = [each * width + late for each in nearest]
     moved = 0.5 * (centres[0] != centres[1])
-    return shared_out(rows, moved, *((each - width / 2, each + width / 2) for each in centres))
+    ends = (_as_watched(rows, each - width / 2, each + width / 2) for each in centres)
+    return shared_out(rows, moved, *ends)
+
+
+def _as_watched(rows: Rows, lower: Floats, upper: Floats) -> tuple[Floats, Floats]:
+    """Arcs that stop where the watching around each row did."""
+    if rows.watched is None or rows.watched.coverage[1].all():
+        return lower, upper
+    edges, share = rows.watched.coverage
+    stops, resumes = (
+        np.add.outer([-TAU, 0, TAU], e[share == 0]).ravel() for e in (edges[:-1], edges[1:])
+    )
+    middle = (lower + upper) / 2
+    place = middle + centred(rows.centre - middle)
+    gap = stops.searchsorted(place + 1e-9).clip(1, len(stops) - 1)
+    first, last = np.maximum(lower, resumes[gap - 1]), np.minimum(upper, stops[gap])
+    return np.where(first < last, first, lower), np.where(first < last, last, upper)
 
 
 def _class_starts(dial: Dial, found: list[Rounding]) -> tuple[Floats, Floats]:

@@ -37,7 +37,8 @@ def make_plan(profile: Profile, labels: set[int]) -> ColumnPlan:
     # Dated data offer these two themselves, so they need no column, and may name a part of a time.
     offered = [name for name in table.listed(options.covariates) if name.lower() in _OFFERED]
     names = [e for e in table.listed(options.covariates) if e not in offered or table.matches(e)]
-    covariates = {name: table.find(name, "covariates") for name in names}
+    within = table.listed(options.within)
+    covariates = {e: table.find(e, "within" if e in within else "covariates") for e in names}
     times = {covariates[name] for name in offered if name in covariates}
     taken = {*given.values(), *nontargets, *covariates.values()}
     kind = options.stated_kind()

@@ -3,7 +3,7 @@
 from typing import Any
 
 from peakmix.data.sample import Sample
-from peakmix.reading.options import Options
+from peakmix.reading.options import Options, as_list
 from peakmix.reading.scan.scan import Scan
 
 _MOST_FILE_NOTES = 8
@@ -19,10 +19,14 @@ def source_line(whole: Scan, options: Options, samples: list[Any]) -> str:
         origin += f" where {', '.join(map(str, options.where))}"
     columns, axis = dict(whole.columns), samples[0].axis
     values, weights = columns.pop("values"), columns.pop("weights", None)
+    if options.within is not None and options.covariates == as_list(options.within):
+        columns.pop("covariates", None)
     n = f"{sum(sample.n for sample in samples):,.12g}"
     if axis.kind == "times":
         step = str(samples[0].reading.step)
         cases = f"from {weights}" if weights else "(one for each row)"
+        if options.independent is not None:
+            cases = "(thinned to events)"
         name = "days" if (step, axis.cycle) == ("day", "week") else _STEPS.get(step, "times")
         pieces = [f"{name} from {values}", f"{n} case{'s' * (n != '1')} {cases}"]
     else:
