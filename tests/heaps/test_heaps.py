@@ -133,6 +133,13 @@ def test_rounding_does_not_hide_flocks(rng):
     assert str(fit.model) == "vonmises"
 
 
+def test_rounded_counts_may_have_an_exposure(rng):
+    exposure = rng.uniform(0.5, 2, 300)
+    fit = pm.fit(pm.counts(rounded(rng, 0.5, rng.poisson(30 * exposure), 5), exposure=exposure))
+    assert "multiples of 5" in fit.headline
+    assert fit.components[0].rate == pytest.approx(30, abs=1)
+
+
 def test_a_code_among_counts_is_set_apart(rng):
     fit = pm.fit(pm.counts(np.append(rng.poisson(6, 500), [999] * 20)))
     assert "about 20 cases (4%) on 999" in fit.headline

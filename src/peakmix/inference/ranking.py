@@ -34,7 +34,7 @@ def _usual_ladders(prepared: Prepared) -> list[Ladder]:
     if sample.axis.period is None:
         families = ["poisson", "negativebinomial"] + ["shiftedpoisson"] * (not rows.varies)
         ladders = [[[times + each] for times in ("", *several)] for each in families]
-        return [*ladders, [_other_count_models(rows)]]
+        return ladders + ([[others]] if (others := _other_count_models(rows)) else [])
     if sample.axis.about_target:
         swaps = ["swap"] * (rows.offset is not None)
         return [[["uniform", "vonmises(mu=0)", "guess", *swaps, "vonmises + uniform"]]]
