@@ -117,14 +117,13 @@ def one_more(fit):
 
 
 def rejects(test, sample, model, seed):
-    p_value = test(pm.fit(sample(seed), model, seed=seed[1])).p_value
+    p_value = test(pm.fit(sample(seed), model, seed=seed[1], seasons="pooled")).p_value
     return None if np.isnan(p_value) else p_value <= 0.05
 
 
 def finds_move(sample, seed):
-    p_value = (
-        pm.contrast(sample([*seed, 1]), sample([*seed, 2]), "vonmises + uniform").test().p_value
-    )
+    both = sample([*seed, 1]), sample([*seed, 2])
+    p_value = pm.contrast(*both, "vonmises + uniform", seasons="pooled").test().p_value
     return None if np.isnan(p_value) else p_value <= 0.05
 
 
