@@ -55,7 +55,6 @@ PARTS = {
     "scattered starts after a spike": ("policy.SCATTERED_STARTS", 1, ["cycles"]),
     "runners-up among the shifts": ("policy.SHIFT_BEAM", 1, ["shifts"]),
     "starts with slopes": ("policy.TILTED_STARTS", 0, ["covariates"]),
-    "lines that trade places": ("fitting.search.like_pairs", lambda _: [], ["covariates"]),
     "moves of a component's slopes": ("fitting.search.slope_moves", no_starts, ["covariates"]),
 }
 

@@ -29,12 +29,12 @@ from peakmix.core.nodes import Nodes
 from peakmix.core.plan import Plan, plan_for, plan_of
 from peakmix.core.predictor import exposure_of
 from peakmix.core.reduction import CycleReducer, merge_counts, merge_points, reducer_for
-from peakmix.core.regression import Effect, Regression, Slopes, reach
+from peakmix.core.regression import Effect, Regression, reach
 from peakmix.core.rows import Rows, arcs, rows_of, runs_of
 
 __all__ = [
     "IMPOSSIBLE", "Coefficients", "Curve", "CycleReducer", "Effect", "Evaluation", "Mixture",
-    "Name", "Nodes", "Offsets", "Penalty", "Plan", "Regression", "Rows", "Slopes", "Stop", "arcs",
+    "Name", "Nodes", "Offsets", "Penalty", "Plan", "Regression", "Rows", "Stop", "arcs",
     "densities", "draw", "evaluate", "evaluations", "exposure_of", "log_terms", "logliks", "masses",
     "maximise", "memberships", "merge_counts", "merge_points", "objective", "plan_for", "plan_of",
     "reach", "reducer_for", "rows_of", "runs_of",

@@ -12,7 +12,7 @@ from peakmix.fitting.search import truncation
 from peakmix.fitting.search.leaders import Leaders
 from peakmix.fitting.search.moves import next_starts, sweep
 from peakmix.fitting.search.shifts import Walker
-from peakmix.fitting.search.slopes import crossings, like_pairs, slope_moves, tilted
+from peakmix.fitting.search.slopes import slope_moves, tilted
 from peakmix.fitting.search.starts import first_starts
 
 
@@ -117,8 +117,7 @@ def _move_lines(leaders: Leaders, waiting: Ints) -> None:
         if not len(waiting):
             break
         states, before = leaders.best.states[waiting], leaders.score.copy()
-        propose = crossings if round_ % 2 and like_pairs(problem.plan) else slope_moves
-        leaders.judge(explore(problem, *propose(problem, waiting, states, round_), leaders.bar))
+        leaders.judge(explore(problem, *slope_moves(problem, waiting, states, round_), leaders.bar))
         idle = np.where(leaders.score > before + policy.SAME_MAXIMUM, 0, idle + 1)
         seen = leaders.rivals[leaders.rivals.remaining < policy.ROUGH_TOLERANCE * 100]
         maxima = np.bincount(seen.sample[seen.top(seen.loglik, len(seen), 0.01)], None, len(idle))

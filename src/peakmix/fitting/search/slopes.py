@@ -1,12 +1,10 @@
 """Starts and moves for a model with covariates. They come from one fixed seed."""
 
-from itertools import combinations
-
 import numpy as np
 
 from peakmix import policy
 from peakmix.arrays import Bools, Floats, Ints
-from peakmix.core import Plan, Slopes
+from peakmix.core import Plan
 from peakmix.fitting.moments import set_moments, set_weights
 from peakmix.fitting.problem import Problem
 
@@ -51,44 +49,6 @@ def slope_moves(problem: Problem, sample: Ints, states: Floats, round_: int) -> 
         np.where(which, rng.uniform(0.02, 0.5, (count, 1)), plan.weights(states) + 0.1),
     )
     return sample, states
-
-
-def like_pairs(plan: Plan) -> list[tuple[int, int]]:
-    pairs = combinations(range(len(plan.families)), 2)
-    return [(i, j) for i, j in pairs if plan.families[i] is plan.families[j]]
-
-
-def crossings(problem: Problem, sample: Ints, states: Floats, round_: int) -> tuple[Ints, Floats]:
-    """Starts in which two like components trade their lines on one side of a column or two.
-
-    Where groups overlap, most rival maxima differ only in which line goes on into which level.
-    """
-    plan, rng = problem.plan, np.random.default_rng(1 + round_)
-    slopes, pairs = plan.slopes, like_pairs(plan)
-    assert slopes is not None
-    count = min(policy.SLOPE_MOVES, len(pairs) * len(slopes.regression.origin) ** 2)
-    sample, states = sample.repeat(count), states.repeat(count, axis=0)
-    for own, state in zip(sample.tolist(), states, strict=True):
-        rows = problem.samples[own]
-        design = np.asarray(rows.design)[:: len(rows) // 500 + 1]
-        sides = np.linalg.solve(slopes.regression.whitening.T, design.T) > 0
-        traded = np.logical_xor.reduce(rng.choice(sides, rng.choice([1, 1, 3])))
-        for both in zip(*(plan.slots[k] for k in pairs[rng.integers(len(pairs))]), strict=True):
-            if set(both) <= set(slopes.sloped):
-                _trade(slopes, state, list(both), design, traded)
-    return sample, plan.space.clipped(states)
-
-
-def _trade(slopes: Slopes, state: Floats, slots: list[int], design: Floats, where: Bools) -> None:
-    """Two slots take the lines nearest to having each other's values `where`. In place."""
-    link, table = slopes.parameters[slots[0]].link, slopes.table[slots]
-    lines = link.linear(state[slots])[:, None] + state[table] @ design.T
-    apart = np.nan_to_num(lines[1] - lines[0]).clip(-3, 3) * where
-    own = (table < slopes.n_free).all(axis=0)
-    change = np.linalg.lstsq(np.column_stack([np.ones(len(design)), design[:, own]]), apart)[0]
-    for slot, columns, sign in zip(slots, table[:, own], (1, -1), strict=True):
-        state[slot] = link.changed(state[slot], sign * change[0])[0]
-        state[columns] += sign * change[1:]
 
 
 def _slopes(plan: Plan, rng: np.random.Generator, count: int) -> Floats:
