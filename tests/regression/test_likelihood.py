@@ -41,6 +41,7 @@ COUNT_SAMPLES = {
     "weights": lambda: counts(weights=1 + np.arange(N) % 3),
     "window": lambda: counts(window=(1, 9)),
     "classes": lambda: counts(CLASSES),
+    "narrow classes": lambda: counts([f"{e // 3 * 3}-{e // 3 * 3 + 2}" for e in COUNTS]),
 }
 ANGLE_SAMPLES = {
     "exact": angles,
@@ -138,6 +139,14 @@ def test_classes_in_a_window_match_scipy():
     high = np.where(COUNTS < 3, COUNTS, np.where(COUNTS < 6, 5, 1e6))
     chances = (above(low - 1) - above(high)) / above(0)
     assert fit.loglik == approx(np.log(chances[COUNTS > 0]).sum(), abs=1e-7)
+
+
+def test_narrow_classes_match_scipy():
+    low = COUNTS // 3 * 3
+    fit = pm.fit(COUNT_SAMPLES["narrow classes"](), "negativebinomial", formula="mean ~ x")
+    size, mean = fit.components[0].size, np.exp(linear(fit, 0, "mean"))
+    below = stats.nbinom.cdf([low - 1, low + 2], size, size / (size + mean))
+    assert fit.loglik == approx(np.log(below[1] - below[0]).sum(), abs=1e-7)
 
 
 def test_swaps_match_scipy():

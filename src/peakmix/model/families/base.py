@@ -21,6 +21,8 @@ Derivatives = tuple[Values, Values]
 # log f, and a call that goes on to the derivatives for those who need them.
 Density = tuple[Floats, Callable[[], Derivatives]]
 
+_NARROW_CLASS = 12  # counts: fewer are quicker to add up than to take from the tails
+
 FAMILIES: dict[str, type["Family"]] = {}
 
 
@@ -134,6 +136,8 @@ class CountFamily(Family):
     @classmethod
     def class_density(cls, first: Floats, last: Floats, values: Values) -> Density:
         """Like `density`, for a class of counts. Tails have no handy derivatives: use nudges."""
+        if values and (span := float((last - first).max())) < _NARROW_CLASS:
+            return cls._summed(first, last, values, int(span) + 1)
 
         def derivatives() -> Derivatives:
             steps = cls.nudges(values)
@@ -160,3 +164,21 @@ class CountFamily(Family):
             return from_log_derivatives(scores, [bend(i, j) for i, j in pairs(size)])
 
         return cls.log_between(first, last, values), derivatives if values else no_derivatives
+
+    @classmethod
+    def _summed(cls, first: Floats, last: Floats, values: Values, width: int) -> Density:
+        """A narrow class as the sum of its counts, whose derivatives are exact."""
+        x = first + np.arange(width).reshape(-1, *[1] * np.broadcast(first, *values).ndim)
+        logs, derivatives = cls.density(x.clip(0), values)
+        logs = np.where((x >= 0) & (x <= last), logs, -np.inf)
+        top = logs.max(axis=0).clip(-1e200)
+        shares = np.exp(logs - top)
+        total = shares.sum(axis=0)
+        shares /= total + 1e-300
+
+        def summed() -> Derivatives:
+            first, second = ([(shares * e).sum(axis=0) for e in own] for own in derivatives())
+            return first, second
+
+        with np.errstate(divide="ignore"):
+            return top + np.log(total), summed
