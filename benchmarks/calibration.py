@@ -53,7 +53,7 @@ def coverage_rows(options, pool):
             )
             low, high = (f"{row['coverage']:.1%} ({row['term']})" for row in (shown[0], shown[-1]))
             withheld = dict.fromkeys(row["term"] for row in rows if row["with_interval"] < 0.5)
-            yield [name, f"{n:,}", low, high, ", ".join(withheld)]
+            yield [name, f"{n:,}", low, high, ", ".join(withheld), rows[0]["failed"]]
 
 
 def weekly_series(rng, years, weight=0.6, peak=200.0, drift=10.0, noise=0.0):
@@ -209,17 +209,17 @@ def share_rows(options, pool):
     for part in options.parts:
         for name, check in SHARES.get(part, {}).items():
             outcomes = [each for each in pool.map(check, seeds, chunksize=10) if each is not None]
-            yield [name, f"{np.mean(outcomes):.1%}", f"{len(outcomes):,}"]
+            yield [name, f"{np.mean(outcomes):.1%}", len(seeds) - len(outcomes)]
 
 
 def main():
     options = parse(__doc__, ["coverage", *SHARES], replicates=1000)
     with workers() as pool:
         if "coverage" in options.parts:
-            headers = ["design", "n", "lowest coverage", "highest", "mostly given no interval"]
+            headers = ["design", "n", "lowest coverage", "highest", "mostly no interval", "no fit"]
             print_table(headers, coverage_rows(options, pool))
         if set(options.parts) - {"coverage"}:
-            print_table(["event", "share", "of samples"], share_rows(options, pool))
+            print_table(["event", "share", "no result"], share_rows(options, pool))
 
 
 if __name__ == "__main__":
