@@ -136,10 +136,7 @@ SAME_PEAK = 0.8  # radians: a rival that is highest further off says nothing of 
 
 LEAST_PROMINENCE = 0.05  # of the curve's range: a lower bump is no peak, however sure
 DIP_LEVEL = 0.99  # a dip is tested where it is deepest, so it must pass more than the usual 0.95
-DIP_SCORES = (
-    1.3,
-    2.9,
-)  # what the cases must show of a dip to 0, and of a faint one, as ripples are
+DIP_SCORES = (0.7, 2.9)  # what cases must show of a dip to 0, and of a faint one such as a ripple
 DOUBTFUL_DIP = 0.7  # a dip with this share of that support makes the count "2 or 3"
 RIVAL = 0.1  # so does one in a model that has this much of the criterion's support
 

@@ -104,3 +104,49 @@ def test_small_flat_samples_do_not_overlap_exactly():
     assert [str(each.model) for each in contrast.fits] == ["uniform"] * 2
     row = contrast.table().filter(term="overlap").row(0, named=True)
     assert row["lower"] < 0.74 < row["estimate"] < 0.99 < row["upper"]  # the truth is 0.74
+
+
+def test_a_spike_hides_neither_its_own_cases_nor_a_broad_peak():
+    model = (
+        "vonmises(233, 36000, weight=0.734) + vonmises(263, 140, weight=0.066) + vonmises(300, 490)"
+    )
+    fit = pm.fit(degrees(pm.simulate(model, 2000, unit="degrees")), model)
+    terms = dict(fit.estimates().select("term", "estimate").iter_rows())
+    assert np.diff(fit.cdf([terms["season_start"], terms["season_end"]])) == approx(0.75, abs=0.01)
+    assert [round(each.at) for each in fit.peaks] == [233, 300, 263]
+
+
+def clock(minutes):
+    return [f"{each // 60:02}:{each % 60:02}" for each in minutes]
+
+
+def test_sound_data_are_not_taken_for_heaps():
+    rng = np.random.default_rng(1)
+    timetable = rng.choice(np.arange(8, 20) * 60 + 25, 3000) + rng.integers(-3, 4, (3, 3000)).sum(0)
+    trials = rng.choice([10, 20, 50], 400)
+    successes = pm.counts(rng.binomial(trials, 0.97), covariates={"n": trials})
+    for data, model in [
+        (pm.times(clock([*timetable, *rng.integers(1440, size=1000)])), "uniform"),
+        (pm.times(clock(range(0, 1440, 60)), [300] + [100] * 23), "vonmises + uniform"),
+        (successes, "binomial(trials=n)"),
+    ]:
+        assert pm.fit(data, model).loglik == pm.fit(data, model, heaps="keep").loglik
+
+
+def test_equal_peaks_over_a_background_have_equal_shares():
+    model = " + ".join(f"vonmises({mu}, 200, weight=0.2)" for mu in (10, 130, 250)) + " + uniform"
+    fit = pm.fit(degrees(pm.simulate(model, 1000, unit="degrees")), model)
+    assert [each.share for each in fit.peaks] == approx([1 / 3] * 3, abs=0.005)
+
+
+def test_an_exposure_does_not_turn_components_into_groups():
+    rng = np.random.default_rng(1)
+    exposure = rng.uniform(1, 10, 500)
+    data = pm.counts(rng.poisson(exposure * rng.uniform(0.2, 12, 500)), exposure=exposure)
+    assert "groups" not in pm.compare(data, ["2*poisson", "3*poisson"]).best.headline
+
+
+def test_one_record_shows_no_peak_and_equal_counts_no_spread():
+    assert pm.fit(pm.times(["12:03"]), "vonmises").verdict == "unclear"
+    with pytest.raises(pm.InputError, match="the same, 7"):
+        pm.fit(pm.counts([7] * 50))

@@ -43,7 +43,10 @@ def mixture_answer(
     if findings is not None and findings.peaks and chosen:
         sentences = words.peaks(findings)
     else:
-        sentences = [words.groups() if axis.period is None else words.components_on_cycle()]
+        # With an exposure no dip is looked for, so chosen components may not be called groups.
+        unproven = chosen and len(words.placed) > 1
+        sentences = [words.components_on_cycle() if axis.period else words.groups(unproven)]
+        sentences += ["They may only trace one spread of rates."] * (unproven and not axis.period)
         if findings is not None and 0 < len(findings.peaks) < len(words.placed):
             count = len(findings.peaks)
             sentences.append(f"The data support only {count} peak{'s' * (count > 1)} among them.")
@@ -108,7 +111,7 @@ class _Words:
         if self.hides_weights():
             return found
         start = self._start(self.present[0]) if len(self.present) == 1 else ""
-        return [*found, f"The mean is {self.ranged(None, 'mean')}{start}."]
+        return [*found, f"The fitted mean is {self.ranged(None, 'mean')}{start}."]
 
     def lone_peak(self) -> str:
         if len(self.placed) == 1 and self.row(self.placed[0], "shape").note:
@@ -154,7 +157,7 @@ class _Words:
             )
         return text
 
-    def groups(self) -> str:
+    def groups(self, unproven: bool = False) -> str:
         shares = [self.value(k, "weight") for k in range(len(self.components))]
         if seen_only := self.hides_weights():
             bins = bins_of(self.fitted)
@@ -163,7 +166,9 @@ class _Words:
         groups = [
             f"{shares[k]} with " * (len(self.present) > 1) + self._group(k) for k in self.present
         ]
-        count = f"{len(groups)} groups" if groups[1:] else "One group"
+        count = (
+            f"{len(groups)} {'components' if unproven else 'groups'}" if groups[1:] else "One group"
+        )
         if self.is_many and groups[1:]:  # its components are no groups
             low, high = (self.value(self.present[end], "mean") for end in (0, -1))
             count, groups = f"{len(groups)} components", [f"their means run from {low} to {high}"]

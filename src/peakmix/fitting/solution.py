@@ -30,7 +30,7 @@ class Solution:
     notes: tuple[str, ...]
     on_bound: Bools  # (free slot,) on a bound of its domain, or as near to one as the data can say
     unidentified: Bools  # (free slot,) the data do not settle it, and `notes` says why
-    edges: int  # runaway parameters; each counts as one more parameter when models compete
+    edges: int  # runaway parameters; each is charged for when models compete
     charge: float  # for narrow peaks, off the log-likelihood when models compete
     method: Method = "auto"
     trace: Trace | None = None

@@ -63,6 +63,7 @@ def _season(curve: Curve, share: float, peak: Floats) -> tuple[Floats, Floats]:
     cost = ends - starts - 1e3 * _CENTRING * np.cos((starts + ends) / 2 - peak)
     best = cost.argmin(axis=1)[:, None]
     start, end = np.take_along_axis(starts, best, 1), np.take_along_axis(ends, best, 1)
+    rough = start, end
     for _ in range(5):
         # The shortest stretch has the same density at both ends.
         mass, density, slope = curve.at(np.hstack([start, end]))
@@ -73,4 +74,7 @@ def _season(curve: Curve, share: float, peak: Floats) -> tuple[Floats, Floats]:
         reach = 0.1 * (end - start)
         move = ((tilt + slope[:, 1:] * short / high) / stiffness).clip(-reach, reach)
         start, end = start + move, end + ((short + low * move) / high).clip(-reach, reach)
+    # At the foot of a spike the steps can jump over it, and the grid's own answer is the better.
+    held = abs(np.diff(curve.at(np.hstack([start, end]))[0]) - share) < 0.01
+    start, end = np.where(held, (start, end), rough)
     return start[:, 0], np.minimum(end - start, share * TAU)[:, 0]

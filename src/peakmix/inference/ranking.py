@@ -110,9 +110,13 @@ def rank_each(
 
 
 def _no_spread(prepared: Prepared) -> str | None:
-    """Why no model can be chosen for these cases on a cycle, if none can."""
+    """Why no model can be chosen for these cases, if none can."""
     rows, axis = prepared.rows, prepared.sample.axis
-    if prepared.sample.n < policy.LEAST_ON_CYCLE:
+    if axis.period is None:
+        # A few equal counts, or any number of zeros, are what a Poisson may well give.
+        if rows.varies or rows.n < 2 * policy.LEAST_CASES or not rows.lower[0] == rows.upper[0] > 0:
+            return None
+    elif prepared.sample.n < policy.LEAST_ON_CYCLE:
         return (
             f"With n = {prepared.sample.n:.3g}, there are too few cases to show a peak and its "
             f"width: it takes {policy.LEAST_ON_CYCLE:.0f}. If the weights are shares, give counts."
@@ -138,7 +142,7 @@ class _Contest:
             self.most_parameters = _free_cells(prepared.rows)
         self.fits: dict[str, Fitted] = {}
         self.refusals: dict[str, InputError] = {}
-        if axis.period and not names and (reason := _no_spread(prepared)):
+        if not names and (reason := _no_spread(prepared)):
             self.ladders, self.refusals["any"] = [], InputError(reason)
         self.unsuited = self.refusals if names else {}  # a usual model is passed over in silence
 

@@ -28,6 +28,8 @@ _NOTE = 'To fit the values as they were recorded, give --heaps keep (heaps="keep
 
 def without_heaps(sample: Sample, rows: Rows, models: Iterable[Model]) -> tuple[Sample, Rows]:
     """A sample and its rows as they are to be fitted. `models` are those that the user named."""
+    if any(p.role == "trials" for m in models for each in m.terms for p in each.parameters):
+        return sample, rows  # successes gather on the numbers of trials, which are often round
     by_day = sample.series if sample.axis.cycle == "year" else None
     plain = rows_of(sample.cells).tallied() if rows.design is not None else rows
     if sample.axis.kind == "angles" and plain.weight.max() < 3:

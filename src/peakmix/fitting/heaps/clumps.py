@@ -25,6 +25,10 @@ def clumps(dial: Dial) -> Heap | None:
     bend, near = 2 * cases - before - after, before + cases + after
     if (bend @ bend) / (6 * dial.rows.n) < _least(dial):
         return None
+    # However narrow a real peak is, it is smooth from one mark to the next, and a clump is not.
+    fine = 2 * dial.cases - np.roll(dial.cases, 1) - np.roll(dial.cases, -1)
+    if (fine @ fine) / (6 * dial.rows.n) < 0.75 * policy.LEAST_CLUMP:
+        return None
     # A narrow peak bends a few arcs, and a smooth curve bends its neighbours the same way.
     scores = bend[near > 0] / np.sqrt(2 * near[near > 0])
     usual = np.sort(scores**2)[: int(0.9 * len(scores))]

@@ -34,7 +34,7 @@ def _round_marks(dial: Dial) -> Ints:
     if dial.axis.cycle == "year":
         return _ROUND_DAYS
     if dial.size < 180:  # a real peak can fit into a wider cell
-        return np.zeros(int(dial.size >= policy.FINE_ROUNDING), np.intp)
+        return np.zeros(0, np.intp)
     parts = {"day": 24, "week": 7}.get(dial.axis.cycle or "", 4)
     return np.append(np.arange(parts) * dial.size // parts, dial.size - 1)
 

@@ -11,15 +11,17 @@ from peakmix.arrays import TAU, Floats, centred
 from peakmix.inference.bins import Bins, CycleBins
 
 # Half-widths of the stretches that are compared, as shares of the way from a top to its dip.
-_ROUND_TOP = np.array([0.1, 0.25, 0.5])[:, None, None]
-_ROUND_DIP = np.array([0.25, 0.5])[:, None]
+_ABOUT_TOP = np.array([0.1, 0.25, 0.5])[:, None, None]
+_ABOUT_DIP = np.array([0.25, 0.5, 0.2])[:, None]
+_TOWARDS_TOP = np.array([0.0, 0.0, 0.2])[:, None]  # the last keeps clear of a spike beyond the dip
 
 
 def excess_over_dips(bins: Bins, tops: Floats, dips: Floats) -> Floats:
     """How far the cases round each top outnumber those round its dip, as a normal score."""
-    apart = abs(centred(tops - dips) if isinstance(bins, CycleBins) else tops - dips)
-    high, high_room = _within(bins, tops, apart * _ROUND_TOP)
-    low, low_room = _within(bins, dips, apart * _ROUND_DIP)
+    way = centred(tops - dips) if isinstance(bins, CycleBins) else tops - dips
+    apart = abs(way)
+    high, high_room = _within(bins, tops, apart * _ABOUT_TOP)
+    low, low_room = _within(bins, dips + way * _TOWARDS_TOP, apart * _ABOUT_DIP)
     level = (high + low) / (high_room + low_room)
     deviance = special.rel_entr(high, level * high_room) + special.rel_entr(low, level * low_room)
     counts = (high > level * high_room) & (high >= policy.LEAST_CASES)

@@ -15,6 +15,8 @@ from peakmix.inference.seasons.verdict import Departures, beyond_noise, most_rat
 def verdict_of_undated(bins: CycleBins, has_peak: bool, misfit: Test) -> Verdict:
     """The harmonics need no model, the fit sees narrow peaks, and a flat fit's χ² sees the rest."""
     solution, n = bins.fitted.solution, bins.rows.n
+    if n < policy.LEAST_ON_CYCLE:
+        return "unclear"
     orders = np.arange(1, policy.HARMONICS + 1)
     turns = np.exp(0.5j * (bins.start + bins.end)[:, None] * orders)
     turns[:, max((len(bins.start) - 1) // 2, 1) :] = 0.0

@@ -56,8 +56,8 @@ class Shape:
         )
 
     def _prominence(self, tops: Ints, dips: Ints) -> Floats:
-        """Counts may fall through orders of magnitude, so each top is its own measure."""
-        scale = np.ptp(self.curve) if self.plan.circular else self.curve[tops]
+        """Where the cases can vouch for a dip, each top is its own measure, however low."""
+        scale = self.curve[tops] if self.fitted.series is None else np.ptp(self.curve)
         found: Floats = (self.curve[tops] - self.curve[dips]) / (policy.LEAST_PROMINENCE * scale)
         return found
 
@@ -108,6 +108,7 @@ class Shape:
         else:
             figures = np.rint(np.interp(figures, np.arange(len(self.places)), self.places))
             figures[:, 0] = self.places[tops]
+            figures[:, 1], figures[:, 2] = figures.min(axis=1), figures.max(axis=1)
             self._widen_by_components(figures, tops, estimates)
         # Where another peak may be the highest, the mode's interval reaches over to it.
         ring = TAU * unit if self.plan.circular else self.places[-1] - self.places[0] + 1
@@ -117,9 +118,18 @@ class Shape:
         if estimates.method == "none":
             figures[:, 1:] = np.nan
         cases = self.curve if self.plan.circular else np.append(self.bins.expected, 0.0)
-        below = (cases.cumsum() - cases / 2) / cases.sum()
+        below, dips = (cases.cumsum() - cases / 2) / cases.sum(), self._centred(tops, dips)
         shares = (below[dips] - below[np.roll(dips, 1)]) % 1 if len(tops) > 1 else np.ones(1)
         return tuple(Peak(*each) for each in np.column_stack([figures, shares])[order].tolist())
+
+    def _centred(self, tops: Ints, dips: Ints) -> Ints:
+        """The middle of each dip, whose lowest point is arbitrary on a flat background."""
+        size, found = len(self.curve), dips.copy()
+        for index, top in enumerate(tops.tolist() if self.plan.circular else ()):
+            way = np.arange(top, top + (np.roll(tops, -1)[index] - top - 1) % size + 1) % size
+            flat = way[self.curve[way] < 1.001 * self.curve[dips[index]]]
+            found[index] = flat[len(flat) // 2] if len(flat) else dips[index]
+        return found
 
     def _with_intervals(self, tops: Ints, level: float) -> Floats:
         """(top, 3): the vertex of a parabola through each top, and its limits, as indices."""
