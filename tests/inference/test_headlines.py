@@ -150,3 +150,9 @@ def test_one_record_shows_no_peak_and_equal_counts_no_spread():
     assert pm.fit(pm.times(["12:03"]), "vonmises").verdict == "unclear"
     with pytest.raises(pm.InputError, match="the same, 7"):
         pm.fit(pm.counts([7] * 50))
+
+
+def test_a_window_that_is_filled_to_its_end_has_a_test_of_fit():
+    cases = np.rint(1000 * stats.poisson.pmf(range(1, 7), 3))
+    fit = pm.fit(pm.counts(range(1, 7), cases, window=(1, 6)), "poisson")
+    assert fit.goodness_of_fit().p_value > 0.99

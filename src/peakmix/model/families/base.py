@@ -136,7 +136,7 @@ class CountFamily(Family):
     @classmethod
     def class_density(cls, first: Floats, last: Floats, values: Values) -> Density:
         """Like `density`, for a class of counts. Tails have no handy derivatives: use nudges."""
-        if values and (span := float((last - first).max())) < _NARROW_CLASS:
+        if values and (span := float((last - first).max(initial=0))) < _NARROW_CLASS:
             return cls._summed(first, last, values, int(span) + 1)
 
         def derivatives() -> Derivatives:
