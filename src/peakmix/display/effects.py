@@ -32,7 +32,7 @@ def effects_answer(fitted: Fitted, estimates: Estimates) -> str:
             else each.component is None or present[each.component]
         )
     ]
-    each = [f"{percent(share)} in {_owner(fitted, k)}" for k, share in enumerate(shares)]
+    each = [f"{percent(share)} in {fitted.model.called(k)}" for k, share in enumerate(shares)]
     parts = [f"Of the cases, {listed(each).replace(' in ', ' are in ', 1)}."] * (len(each) > 1)
     placed = [k for k, own in enumerate(fitted.model.terms) if own.parameters and present[k]]
     parts += (
@@ -90,22 +90,17 @@ def _peaks(fitted: Fitted, estimates: Estimates, placed: list[int]) -> list[str]
     return [f"At the average covariates, the {what} {values}."] * bool(rows)
 
 
-def _owner(fitted: Fitted, index: int, form: str = "the {} component") -> str:
-    terms = fitted.model.terms
-    is_alone = sum(each.family == terms[index].family for each in terms) == 1
-    name = terms[index].name or (terms[index].family if is_alone else None)
-    return form.format(name) if name else f"component {index + 1}"
-
-
 def measure_of(fitted: Fitted, row: Coefficient) -> str:
     """As in "rate ratio in component 2"."""
     plan, name = fitted.solution.plan, row.parameter
     if name == "weight":
         last = max(k for k, own in enumerate(plan.free) if "weight" in own)
         own = (
-            "each other component" if row.component is None else _owner(fitted, row.component, "{}")
+            "each other component"
+            if row.component is None
+            else fitted.model.called(row.component, "{}")
         )
-        return f"odds ratio for {own} over {_owner(fitted, last, '{}')}"
+        return f"odds ratio for {own} over {fitted.model.called(last, '{}')}"
     measure = {
         "ratio": "rate ratio" if name in ("rate", "mean") else f"ratio of {name}",
         "odds": f"odds ratio of {name}",
@@ -113,7 +108,7 @@ def measure_of(fitted: Fitted, row: Coefficient) -> str:
     }.get(row.scale, f"change in {name}")
     others = sum(name in own for own in plan.free) > 1
     return measure + (
-        f" in {_owner(fitted, row.component)}" if others and row.component is not None else ""
+        f" in {fitted.model.called(row.component)}" if others and row.component is not None else ""
     )
 
 

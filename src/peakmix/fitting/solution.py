@@ -6,6 +6,7 @@ from typing import Literal
 
 import numpy as np
 
+from peakmix import policy
 from peakmix.arrays import TAU, Bools, Floats
 from peakmix.core import Coefficients, Mixture, Offsets, Plan, Rows, merge_points, plan_of
 from peakmix.data.sample import Sample
@@ -45,6 +46,11 @@ class Solution:
     @cached_property
     def coefficients(self) -> Coefficients:
         return Coefficients(self.plan)
+
+    @property
+    def charged_size(self) -> int:
+        """The parameters that it pays for when models compete."""
+        return self.plan.n_parameters + policy.EDGE_PARAMETERS * self.edges
 
     def at(self, row: Floats) -> "Solution":
         """The same fit, with the origin of its covariates at one whitened row."""

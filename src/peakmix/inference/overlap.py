@@ -11,7 +11,7 @@ from peakmix.arrays import Floats
 from peakmix.core import Curve, Plan, masses
 from peakmix.fitting import Fitted
 from peakmix.inference.criteria import aicc
-from peakmix.inference.intervals import Limits, Request, limits_of
+from peakmix.inference.intervals import Limits, Request, limits_of, principal_steps
 from peakmix.inference.records import Estimate, Ranking
 
 
@@ -50,8 +50,7 @@ def plausible_models(
 def _gain(fitted: Fitted) -> float:
     """−AICc / 2, after the charges for spikes and edges."""
     solution = fitted.solution
-    size = solution.plan.n_parameters + policy.EDGE_PARAMETERS * solution.edges
-    return -aicc(solution.loglik - solution.charge, size, fitted.sample.n) / 2
+    return -aicc(solution.loglik - solution.charge, solution.charged_size, fitted.sample.n) / 2
 
 
 @np.errstate(all="ignore")
@@ -87,8 +86,7 @@ def _curves(
 def _states(fitted: Fitted, limits: Limits, rng: np.random.Generator, share: float) -> Floats:
     """The fit's own state, then draws with its covariance. Rates are per unit of exposure."""
     plan, df, draws = fitted.solution.plan, float(limits.df[0]), round(share * policy.OVERLAP_DRAWS)
-    values, vectors = np.linalg.eigh(limits.covariance[0])
-    steps = rng.normal(size=(draws, plan.n_free)) @ (vectors * np.sqrt(values.clip(0))).T
+    steps = rng.normal(size=(draws, plan.n_free)) @ principal_steps(limits.covariance[0])
     if df < math.inf:
         steps *= np.sqrt(df / rng.chisquare(df, (draws, 1)))
     state = fitted.solution.state[None]

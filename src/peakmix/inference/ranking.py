@@ -178,8 +178,7 @@ class _Contest:
         scores, n = dict.fromkeys(self.fits, math.inf), self.prepared.sample.n
         for name, fitted in self.fits.items():
             if (each := fitted.solution).status != "degenerate" and not self._too_fine(each):
-                size, loglik = each.plan.n_parameters, each.loglik / divisor
-                size += policy.EDGE_PARAMETERS * each.edges
+                size, loglik = each.charged_size, each.loglik / divisor
                 own = n if each.typical is None else min(n, each.typical.n_weeks)
                 scores[name] = CRITERIA[self.criterion](loglik - each.charge, size, own)
         return scores

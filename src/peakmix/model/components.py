@@ -151,6 +151,16 @@ class Model(_Summable):
             if wrong := [n for n in np.unique(trials).tolist() if not each.accepts(n)]:
                 raise InputError(f"The trials must be {each.allowed}, not {wrong[0]:,.12g}.")
 
+    def is_alone(self, index: int) -> bool:
+        """Whether no other component is of this one's family."""
+        return sum(each.family == self.terms[index].family for each in self.terms) == 1
+
+    def called(self, index: int, form: str = "the {} component") -> str:
+        """A component in words: by its name, by its family if that tells it, or counted from 1."""
+        own = self.terms[index]
+        name = own.name or (own.family if self.is_alone(index) else None)
+        return form.format(name) if name else f"component {index + 1}"
+
     def check_weights(self) -> None:
         """Refuse fixed weights that cannot sum to 1."""
         fixed = [each.weight for each in self.terms if isinstance(each.weight, float)]

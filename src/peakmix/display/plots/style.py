@@ -165,8 +165,9 @@ def component_label(fitted: Fitted, index: int) -> str:
     terms = fitted.model.terms
     words = re.sub("(?<=.)(?=[A-Z])", " ", type(terms[index]).__name__).split()
     family = " ".join(w if w in _SURNAMES else w.lower() for w in words)
-    is_alone = sum(each.family == terms[index].family for each in terms) == 1
-    return terms[index].name or (family if is_alone else f"{family} {index + 1}")
+    return terms[index].name or (
+        family if fitted.model.is_alone(index) else f"{family} {index + 1}"
+    )
 
 
 class _Even(Formatter):

@@ -125,14 +125,8 @@ def describe(
 
 
 def _notes(plan: Plan, flags: Bools, text: str, **words: str) -> list[str]:
-    """The text for each flagged component, as its `owner`. People count from 1."""
-    families, notes = [each.family for each in plan.model.terms], []
-    for index in flags.nonzero()[0].tolist():
-        is_alone = families.count(families[index]) == 1
-        name = plan.model.terms[index].name or (families[index] if is_alone else None)
-        owner = f"the {name} component" if name else f"component {index + 1}"
-        notes.append(text.format(owner=owner, **words))
-    return notes
+    """The text for each flagged component, as its `owner`."""
+    return [text.format(owner=plan.model.called(k), **words) for k in flags.nonzero()[0].tolist()]
 
 
 def _slot_notes(plan: Plan, bounded: Bools, low: Bools, edge: Bools) -> list[str]:

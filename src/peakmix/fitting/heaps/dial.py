@@ -13,6 +13,11 @@ from peakmix.data.axis import Axis
 MONTH_STARTS = np.cumsum([0, 31, 29, 31, 30, 31, 30, 31, 31, 30, 31, 30, 31])
 MONTH_OF = np.arange(12).repeat(np.diff(MONTH_STARTS))
 DAY_OF = np.arange(366) - MONTH_STARTS[MONTH_OF]  # from 0
+ROUND_DAYS = {
+    "the 1st of each month": MONTH_STARTS[:-1],
+    "the 15th of each month": MONTH_STARTS[:-1] + 14,
+    "the last day of each month": MONTH_STARTS[1:] - 1,
+}
 _LEAP_DAY = 59
 _MOST_COUNTS = 20_000
 

@@ -8,11 +8,11 @@ import numpy as np
 from peakmix import policy
 from peakmix.arrays import TAU, Bools, Floats, Ints, centred
 from peakmix.core import Rows
-from peakmix.fitting.heaps.dial import DAY_OF, MONTH_STARTS, Dial
+from peakmix.fitting.heaps.dial import ROUND_DAYS, Dial
 from peakmix.fitting.heaps.heap import Heap, Tally, reweighted, sized, stands_alone, tally_at
 
 _CODES = np.array([99, 999, 9999])
-_ROUND_DAYS = np.union1d(np.flatnonzero((DAY_OF == 0) | (DAY_OF == 14)), MONTH_STARTS[1:] - 1)
+_ROUND_DAYS = np.unique([*ROUND_DAYS.values()])
 _EXACT = TAU / 4000  # in finer cells than this, a peak has no reason to keep to one
 _BINNED = 30_000  # more values than this may have been merged as they were read
 

@@ -10,15 +10,10 @@ import numpy as np
 from peakmix import policy
 from peakmix.arrays import TAU, Floats, Ints, centred
 from peakmix.core import Rows
-from peakmix.fitting.heaps.dial import MONTH_OF, MONTH_STARTS, Dial
+from peakmix.fitting.heaps.dial import MONTH_OF, MONTH_STARTS, ROUND_DAYS, Dial
 from peakmix.fitting.heaps.heap import Heap, reweighted, shared_out, sized, stands_alone, tally_at
 
 _DAYS_APART = 30
-_ROUND_DAYS = {
-    "the 1st of each month": MONTH_STARTS[:-1],
-    "the 15th of each month": MONTH_STARTS[:-1] + 14,
-    "the last day of each month": MONTH_STARTS[1:] - 1,
-}
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,7 +28,7 @@ class Rounding:
 def roundings(dial: Dial) -> list[Rounding]:
     """Finest first. Tens are a heap of their own only if they stand above the fives."""
     if dial.axis.cycle == "year":
-        tried = [_tried(dial, *each, _DAYS_APART, 1) for each in _ROUND_DAYS.items()]
+        tried = [_tried(dial, *each, _DAYS_APART, 1) for each in ROUND_DAYS.items()]
         return [each for each in tried if each]
     found = _nested(dial, dial.steps)
     # A heap on tens is one on fives too, but is named for them only if 5, 15 and 25 have their own.

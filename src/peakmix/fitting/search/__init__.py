@@ -117,7 +117,9 @@ def _move_lines(leaders: Leaders, waiting: Ints) -> None:
         if not len(waiting):
             break
         states, before = leaders.best.states[waiting], leaders.score.copy()
-        leaders.judge(explore(problem, *slope_moves(problem, waiting, states, round_), leaders.bar))
+        leaders.judge(
+            explore(problem, *slope_moves(problem.plan, waiting, states, round_), leaders.bar)
+        )
         idle = np.where(leaders.score > before + policy.SAME_MAXIMUM, 0, idle + 1)
         seen = leaders.rivals[leaders.rivals.remaining < policy.ROUGH_TOLERANCE * 100]
         maxima = np.bincount(seen.sample[seen.top(seen.loglik, len(seen), 0.01)], None, len(idle))

@@ -6,7 +6,6 @@ from peakmix import policy
 from peakmix.arrays import Bools, Floats, Ints
 from peakmix.core import Plan
 from peakmix.fitting.moments import set_moments, set_weights
-from peakmix.fitting.problem import Problem
 
 
 def tilted(plan: Plan, sample: Ints, states: Floats) -> tuple[Ints, Floats]:
@@ -17,9 +16,8 @@ def tilted(plan: Plan, sample: Ints, states: Floats) -> tuple[Ints, Floats]:
     return np.tile(sample, copies + 1), np.vstack([states, more])
 
 
-def slope_moves(problem: Problem, sample: Ints, states: Floats, round_: int) -> tuple[Ints, Floats]:
+def slope_moves(plan: Plan, sample: Ints, states: Floats, round_: int) -> tuple[Ints, Floats]:
     """Starts in which one component, or two, set out afresh from another's place and slopes."""
-    plan = problem.plan
     assert plan.slopes is not None
     rng, size = np.random.default_rng(1 + round_), len(plan.families)
     sample, states = sample.repeat(policy.SLOPE_MOVES), states.repeat(policy.SLOPE_MOVES, axis=0)

@@ -44,9 +44,7 @@ class Information:
     def axes(self) -> Floats:
         """(direction, free): for a lone member, a step of about one SD in each way it can move."""
         stride, count = self._plan.space.stride, int(self._moving.sum())
-        values, vectors = np.linalg.eigh(self.spread()[0] / np.outer(stride, stride))
-        steps: Floats = (vectors * np.sqrt(values.clip(0))).T[::-1][:count] * stride
-        return steps
+        return principal_steps(self.spread()[0] / np.outer(stride, stride))[::-1][:count] * stride
 
     def _inverse(self, moving: Bools, ridge: Floats | float, least: float) -> tuple[Floats, Bools]:
         size = moving.shape[1]
@@ -96,6 +94,13 @@ def _changes(quantities: Quantities, states: Floats, sample: Ints, steps: Floats
     values = quantities.values(moved, sample.repeat(each)).reshape(count, each, -1)
     changes = quantities.differences(values[:, 1:], values[:, :1])
     return np.where(np.isfinite(changes), changes, 0.0)
+
+
+def principal_steps(covariance: Floats) -> Floats:
+    """(direction, free): one SD along each principal axis."""
+    values, vectors = np.linalg.eigh(covariance)
+    steps: Floats = (vectors * np.sqrt(values.clip(0))).T
+    return steps
 
 
 def variances(slopes: Floats, covariance: Floats) -> Floats:

@@ -6,9 +6,10 @@ from peakmix import policy
 from peakmix.arrays import TAU, Floats
 from peakmix.fitting import Problem, Solution
 from peakmix.fitting.seasons import Typical
+from peakmix.inference.intervals.information import variances
 from peakmix.inference.intervals.limits import Limits, Request, Why, quantile
 from peakmix.inference.quantities import COEFFICIENT, Quantities
-from peakmix.inference.seasons.sandwich import Sandwich, variances
+from peakmix.inference.seasons.sandwich import Sandwich
 
 _NUDGE = 1e-3
 
@@ -25,7 +26,7 @@ def typical_limits(solution: Solution, typical: Typical, request: Request) -> Li
         return limits
     sandwich, size = Sandwich(units), len(slopes)
     slopes = np.pad(slopes, [(0, len(units.coefficients) - size), (0, 0)])
-    se, least = (np.sqrt(variances(c, slopes)) for c in (sandwich.covariance, sandwich.by_chance))
+    se, least = (np.sqrt(variances(slopes.T, c)) for c in (sandwich.covariance, sandwich.by_chance))
     df, normal = sandwich.df(slopes), quantile(request.level)
     doubt = doubt_about_shape(quantities, typical, estimate)
     reach = np.maximum(quantile(request.level, df) * se, normal * least)

@@ -9,7 +9,7 @@ from peakmix import policy
 from peakmix.arrays import TAU
 from peakmix.inference.bins import CycleBins
 from peakmix.inference.records import Test, Verdict
-from peakmix.inference.seasons.verdict import Departures, beyond_noise, most_ratio
+from peakmix.inference.seasons.verdict import Departures, beyond_noise, harmonics, most_ratio
 
 
 def verdict_of_undated(bins: CycleBins, has_peak: bool, misfit: Test) -> Verdict:
@@ -17,9 +17,7 @@ def verdict_of_undated(bins: CycleBins, has_peak: bool, misfit: Test) -> Verdict
     solution, n = bins.fitted.solution, bins.rows.n
     if n < policy.LEAST_ON_CYCLE:
         return "unclear"
-    orders = np.arange(1, policy.HARMONICS + 1)
-    turns = np.exp(0.5j * (bins.start + bins.end)[:, None] * orders)
-    turns[:, max((len(bins.start) - 1) // 2, 1) :] = 0.0
+    turns = harmonics((bins.start + bins.end) / 2, len(bins.start))
     waves, totals = np.array([(bins.observed - bins.even) @ turns], complex), np.array([n])
     all_round = bool((bins.end - bins.start) @ (bins.even > 0) > policy.WHOLE_SEASON * TAU)
     found = Departures(waves, totals, np.ones(1), 1.0, math.inf, 1, all_round)

@@ -11,7 +11,7 @@ from peakmix.core import densities
 from peakmix.fitting import Fitted
 from peakmix.fitting.basins import basins
 from peakmix.inference.bins import Bins, bins_of
-from peakmix.inference.intervals import Information, Request, limits_of, quantile
+from peakmix.inference.intervals import Information, Request, limits_of, principal_steps, quantile
 from peakmix.inference.peaks.dips import excess_over_dips
 from peakmix.inference.records import Estimate, Estimates, Peak
 
@@ -44,7 +44,7 @@ class Shape:
         return np.pad(each, ((0, 0), (0, 1)))
 
     @np.errstate(all="ignore")
-    def count(self, strictness: float = 1.0) -> int:
+    def count(self, strictness: float) -> int:
         return len(self._basins(strictness)[0])
 
     def _basins(self, strictness: float) -> tuple[Ints, Ints]:
@@ -79,15 +79,12 @@ class Shape:
         solution, space = self.fitted.solution, self.plan.space
         state, df = solution.state[None], math.inf
         if self.fitted.series is None:
-            held = solution.unidentified[None]
-            covariance = Information(solution.problem, np.zeros(1, np.intp), state, held).spread()[
-                0
-            ]
+            held, first = solution.unidentified[None], np.zeros(1, np.intp)
+            covariance = Information(solution.problem, first, state, held).spread()[0]
         else:
             limits = limits_of([self.fitted], Request())
             covariance, df = limits.covariance[0], float(limits.df[0])
-        values, vectors = np.linalg.eigh(covariance)
-        steps = _NUDGE * (vectors * np.sqrt(values.clip(0))).T
+        steps = _NUDGE * principal_steps(covariance)
         nudged = space.clipped(space.moved(state.repeat(len(steps), axis=0), steps))
         return (self._heights(nudged) - self.curve) / _NUDGE, df
 

@@ -52,11 +52,6 @@ class Sandwich:
         return apart, np.vecdot(slopes.T, pulls.T) / shares
 
 
-def variances(covariance: Floats, slopes: Floats) -> Floats:
-    found: Floats = np.maximum(np.vecdot(slopes.T, slopes.T @ covariance), 0.0)
-    return found
-
-
 def _leverages(information: Floats, pulls: Floats) -> Floats:
     """(unit, quantity), summing to 1 over the units."""
     each = np.maximum((pulls * (information @ pulls)).sum(axis=1), 0.0)

@@ -59,8 +59,7 @@ def departures(series: Series) -> Departures:
     used = calendar.totals > 0
     cases, totals = calendar.cases[used], calendar.totals[used]
     sloping, flat = calendar.level[used], calendar.amount[used]
-    turns = np.exp(1j * TAU * (calendar.middle[used, :, None] % 1) * _ORDERS)
-    turns[..., max((calendar.n_arcs - 1) // 2, 1) :] = 0.0  # quarters cannot show the higher ones
+    turns = harmonics(TAU * (calendar.middle[used] % 1), calendar.n_arcs)
     first, second = (
         np.vecmat(cases - each * (totals / each.sum(axis=1))[:, None], turns)
         for each in (sloping, flat)
@@ -75,6 +74,13 @@ def departures(series: Series) -> Departures:
         noise *= count / (count - 1)  # for the profile that was fitted
     all_round = calendar.ever_watched > policy.WHOLE_SEASON
     return Departures(waves, totals, calendar.watched[used], noise, df, cycles, all_round)
+
+
+def harmonics(radians: Floats, n_arcs: int) -> Waves:
+    """(…, order), and 0 for the orders that so few arcs cannot show."""
+    turns: Waves = np.exp(1j * radians[..., None] * _ORDERS)
+    turns[..., max((n_arcs - 1) // 2, 1) :] = 0.0
+    return turns
 
 
 def recurrence(found: Departures) -> Test:

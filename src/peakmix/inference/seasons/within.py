@@ -8,9 +8,10 @@ import numpy as np
 from peakmix import policy
 from peakmix.arrays import Floats, centred
 from peakmix.fitting.seasons import Typical
+from peakmix.inference.intervals.information import variances
 from peakmix.inference.intervals.typical import doubt_about_shape, values_and_slopes
 from peakmix.inference.quantities import Quantities
-from peakmix.inference.seasons.sandwich import Sandwich, variances
+from peakmix.inference.seasons.sandwich import Sandwich
 
 
 @dataclass(frozen=True)
@@ -79,7 +80,7 @@ def _group(typical: Typical | None, quantities: Quantities, names: list[str]) ->
         values[terms],
         apart[used],
         variance[used],
-        variances(sandwich.by_chance[:size, :size], slopes[:, terms]),
+        variances(slopes[:, terms].T, sandwich.by_chance[:size, :size]),
         doubt_about_shape(quantities, typical, values)[terms],
         calendar.time_of(calendar.starts[used], values[terms[0]]),
     )
