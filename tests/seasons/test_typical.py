@@ -295,3 +295,20 @@ def test_a_broad_peak_is_placed_more_finely_than_its_visits():
     sample = pm.times(np.datetime64("2007-01-01") + days, cases, absent="unobserved")
     peak = terms_of(pm.fit(sample, "vonmises"))["peak"]
     assert peak["upper"] - peak["lower"] < 10
+
+
+def test_seasons_that_are_aligned_on_their_noise_do_not_strengthen_a_faint_peak():
+    rng, weeks = np.random.default_rng(0), np.arange("1900-01-01", "2000-01-01", 7, dtype="M8[D]")
+    rate = 2 * np.exp(0.07 * np.cos(2 * np.pi * np.arange(len(weeks)) * 7 / 365.25))
+    samples = (pm.times(weeks, rng.poisson(rate * rng.gamma(5, 0.2, len(rate)))) for _ in range(6))
+    found = [pm.fit(each, "vonmises").estimates().filter(term="peak_to_trough") for each in samples]
+    assert np.mean([each["estimate"][0] for each in found]) == pytest.approx(np.exp(0.14), abs=0.04)
+
+
+def test_empty_years_among_lean_ones_count_towards_the_level():
+    years = np.arange(1900, 1990)
+    totals = np.where(years < 1930, years % 2 * 2, np.where(years < 1960, 100, 200))
+    days = np.random.default_rng(0).normal(180, 30, totals.sum()).astype(int)
+    dates = (years - 1970).repeat(totals).astype("M8[Y]").astype("M8[D]") + days
+    ratio = pm.fit(pm.times(dates)).headline.partition("its mean was ")[2].split()[0]
+    assert float(ratio) == pytest.approx(100, rel=0.1)

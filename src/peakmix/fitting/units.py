@@ -21,6 +21,7 @@ from peakmix.errors import InputError
 
 _REWEIGHINGS = 3  # in each outer step; they cost less than another batch of fits
 _LONGEST_STEP = 0.5  # of an effect
+_NUDGE = 1e-3
 _STRAIGHT = 1e3  # a knee so far out that steps are additive
 
 _UNBOUNDED = (
@@ -64,6 +65,7 @@ class UnitFit:
     weights: Floats  # (unit, effect) about 1, and near 0 for an odd one
     gradient: Floats  # (unit, free) over the unit's dispersion, as is the information
     information: Floats  # (unit, free, free)
+    sharpening: Floats  # (unit, free) what fitting its own effects adds to that gradient
     converged: bool = False
 
     @property
@@ -94,7 +96,7 @@ class UnitFit:
         random, information = self.design.random, self.information
         kept = np.eye(len(random)) - information @ random @ self.covariances @ random.T
         at_typical = self.gradient + np.matvec(information @ random, self.effects)
-        return np.matvec(kept, at_typical), kept @ information
+        return np.matvec(kept, at_typical - self.sharpening), kept @ information
 
     def by_coefficient(self, information: Floats) -> Floats:
         """(unit, coefficient, coefficient)"""
@@ -131,7 +133,7 @@ def fit_units(units: Units, design: UnitDesign, effects: Floats) -> UnitFit:
     count, size = design.fixed.shape[:2]
     scales = design.usual**2 + np.median(effects**2, axis=0)
     weights = _t_weights(effects**2 / scales)
-    nothing = np.zeros((count, size)), np.zeros((count, size, size))
+    nothing = np.zeros((count, size)), np.zeros((count, size, size)), np.zeros((count, size))
     fit = UnitFit(design, design.start, effects, scales, weights, *nothing)
     absorbed, damping, last = np.zeros(count), 1.0, np.zeros(len(design.start))
     for turn in range(policy.MOST_OUTER_STEPS):
@@ -144,6 +146,7 @@ def fit_units(units: Units, design: UnitDesign, effects: Floats) -> UnitFit:
             gradient=gradient / dispersion[:, None],
             information=information / dispersion[:, None, None],
         )
+        fit = replace(fit, sharpening=_sharpening(units, fit))
         absorbed, moved = (1 - fit.shrinkage).sum(axis=1), _outer_step(fit, damping)
         step, precision = moved.coefficients - fit.coefficients, fit.precision(fit.marginal[1])
         length, change = step @ precision @ step, abs(np.log(moved.scales / fit.scales))
@@ -155,6 +158,23 @@ def fit_units(units: Units, design: UnitDesign, effects: Floats) -> UnitFit:
         damping, last = 4 * damping + 1 if turned else damping / 1.5, step
         fit = replace(moved, effects=_penalised_fits(units, moved, dispersion))
     return replace(fit, converged=bool(length / 2 < policy.OUTER_ENOUGH))
+
+
+def _sharpening(units: Units, fit: UnitFit) -> Floats:
+    """Units that are aligned on their own noise look too peaked.
+
+    Laplace's method charges for the information on each effect. This is the slope of that charge,
+    as the best known unit shows it at the typical values.
+    """
+    design, size = fit.design, fit.gradient.shape[1]
+    moves = design.random
+    best = (design.votes * (1 - fit.shrinkage)).sum(axis=1).argmax()
+    nudged = design.fixed[best] @ fit.coefficients + _NUDGE * np.eye(size + 1, size, -1)
+    information = units.measure(np.full(size + 1, best), nudged)[2]
+    logs = np.log(np.vecdot(moves.T, moves.T @ information) + 1e-12)
+    slopes = np.nan_to_num(logs[1:] - logs[0]) / _NUDGE
+    found: Floats = (1 - fit.shrinkage) @ slopes.T / 2
+    return found
 
 
 def _outer_step(fit: UnitFit, damping: float) -> UnitFit:

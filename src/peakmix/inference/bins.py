@@ -17,6 +17,7 @@ from peakmix.inference.seasons.folded import Folded
 
 _MOST_COUNT_BINS = 400
 _OFFSET_BINS = 50
+_SAME_ARC = 0.07  # of its width: a leap day moves a month by 3%
 _POINT_BINS = 720
 _RUNGS = 129
 _FEW_RUNGS = 49
@@ -132,10 +133,16 @@ class CycleBins(Bins):
 
 def _one_for_each_arc(rows: Rows, slack: float) -> Rows:
     """In order. Files round their radians, so −3.141593 and 3.141593 must count as one."""
-    steps = round(TAU / slack)
-    places = np.rint((rows.centre - rows.centre[0]) * steps / TAU) % steps
-    firsts = np.unique(places, return_index=True)[1]
-    return rows[firsts[rows.centre[firsts].argsort()]]
+    order = rows.centre.argsort()
+    centres = rows.centre[order]
+    firsts = np.flatnonzero(np.diff(centres, prepend=centres[-1] - TAU) > slack)
+    # Arcs that each lie a little beyond the last are no repeats of one.
+    if (
+        not len(firsts)
+        or ((centres[np.roll(firsts, -1) - 1] - centres[firsts]) % TAU > slack).any()
+    ):
+        return rows[order]
+    return rows[order[firsts]]
 
 
 class ArcBins(CycleBins):
@@ -145,9 +152,9 @@ class ArcBins(CycleBins):
         super().__init__(fitted)
         rows = self.rows
         usual = np.median(rows.width)
-        own = _one_for_each_arc(rows, max(0.02 * usual, 1e-9))
+        own = _one_for_each_arc(rows, max(_SAME_ARC * usual, 1e-9))
         gaps = np.append(own.lower[1:], own.lower[0] + TAU) - own.upper
-        self.natural = bool(rows.width.min() > TAU / 20_000 and gaps.min() > -0.02 * usual)
+        self.natural = bool(rows.width.min() > TAU / 20_000 and gaps.min() > -_SAME_ARC * usual)
         if self.natural:
             pieces = np.rint(gaps / usual).astype(np.intp)
             gap = np.arange(len(gaps)).repeat(pieces)

@@ -229,6 +229,12 @@ class Surge:
 
 
 @dataclass(frozen=True)
+class Busiest:
+    months: tuple[tuple[int, int], ...]  # each from 0, with the seasons in which it was the busiest
+    seasons: int
+
+
+@dataclass(frozen=True)
 class Findings:
     verdict: Verdict | None  # for a cycle
     peaks: tuple[Peak, ...]  # highest first
@@ -240,6 +246,9 @@ class Findings:
     moved_tops: tuple[float, float] | None = None  # ...and may move: in the first and last third
     course: Course = "steady"  # of the level, where growth is among the trends
     calendar_share: float = math.nan  # of an average season, on the dates of the typical one
+    calendar_ratio: float = math.nan  # the peak ÷ trough of the seasons, averaged by date
+    busiest: tuple[Busiest, ...] = ()  # that belie the curve: of all seasons, or the first and last
+    between_months: bool = False  # they are not those of the typical peak, whose date is then open
     next_season: str | None = None  # that of the first typical peak after the data
     recent: Peak | None = None  # the top of the latest seasons, if it belies the next peak
     most_peaks: int = 0  # with those that are in doubt, if any were looked for

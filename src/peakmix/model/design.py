@@ -258,8 +258,9 @@ def _check_strays(label: str, values: Floats) -> None:
         return
     few = max(int(policy.STRAY_SHARE * len(ordered)), 2)
     low, high = ordered[few], ordered[-1 - few]
-    beyond, widest = np.maximum(low - values, values - high), np.diff(ordered).max()
-    if widest > max(policy.STRAY_COVARIATE * (high - low), policy.STRAY_GAP * beyond.max()):
+    beyond, gaps = np.maximum(low - values, values - high), np.diff(ordered)
+    reach = np.maximum(low - ordered[:-1], ordered[1:] - high)  # to the far side of each gap
+    if (gaps > np.maximum(policy.STRAY_COVARIATE * (high - low), policy.STRAY_GAP * reach)).any():
         raise InputError(
             f"{label!r} is {values[beyond.argmax()]:.10g} in some row, far from the others "
             f"({low:.4g} to {high:.4g} for most), so that row alone would fix its effect. Correct "

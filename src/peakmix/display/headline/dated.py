@@ -21,6 +21,7 @@ from peakmix.display.figures import (
     with_interval,
 )
 from peakmix.display.headline.clusters import clusters_named
+from peakmix.display.headline.months import busiest_months
 from peakmix.display.headline.seen import seen_extent
 from peakmix.display.headline.several import count_in_doubt, several_peaks
 from peakmix.display.headline.unusual import unusual_seasons
@@ -51,7 +52,7 @@ def dated_answer(fitted: Fitted, estimates: Estimates, findings: Findings, misfi
         parts = [words.one_curve(), count_in_doubt(findings), words.drift("date"), words.growth()]
         return " ".join(sentence for part in parts for sentence in part)
     parts = [words.typical(), count_in_doubt(findings)]
-    parts += [words.changed() or [*words.coming(), *words.drift()]]
+    parts += [busiest_months(findings) or words.changed() or [*words.coming(), *words.drift()]]
     parts += [words.growth(), words.unusual()]
     return " ".join(sentence for part in parts for sentence in part)
 
@@ -82,9 +83,10 @@ class _Words:
         return text + bracket + rest
 
     def place_or_range(self) -> str:
-        if not is_vague(row := self.row("peak"), self.axis.period):
-            return self.place()
-        level = level_of(self.estimates.level)
+        return self.range() if is_vague(self.row("peak"), self.axis.period) else self.place()
+
+    def range(self) -> str:
+        row, level = self.row("peak"), level_of(self.estimates.level)
         return f"some time from {interval_of(self.axis, row)} ({level} interval)"
 
     def several(self) -> str:
@@ -114,7 +116,14 @@ class _Words:
             row = self.row("peak_to_trough")
             limits = f" ({fixed_point(row.lower)} to {fixed_point(row.upper)})"
             limits *= math.isfinite(row.upper)
-            return f"The peak is {fixed_point(row.estimate)} times as high as the trough{limits}."
+            ratio = f"{fixed_point(row.estimate)} times as high as"
+            if self.findings.calendar_ratio - 1 < policy.SHORT_OF_RATIO * (row.estimate - 1):
+                return (
+                    f"A season's own peak is typically {ratio} its trough{limits}. Seasons "
+                    "differ, so averaged by date the ratio is only "
+                    f"{fixed_point(self.findings.calendar_ratio)}."
+                )
+            return f"The peak is {ratio} the trough{limits}."
         if self.moves():
             share, held = level_of(self.estimates.season_share), self.findings.calendar_share
             peak = "peaks" if self.findings.peaks[1:] else "peak"
@@ -177,8 +186,8 @@ class _Words:
     def typical(self) -> list[str]:
         if self.findings.peaks[1:]:
             return [f"The typical season has {self.several()}.", self.extent()]
-        if is_vague(self.row("peak"), self.axis.period):
-            when = self.place_or_range()
+        if is_vague(self.row("peak"), self.axis.period) or self.findings.between_months:
+            when = self.range()
             text = f"The typical season peaks at {when}: the data do not fix the date."
             return [text, *self.extremes(), self.extent(), *self.edge()]
         if self.seen or self.is_faint() or self.moves():
@@ -271,7 +280,7 @@ class _Words:
 
     def moved_tops(self) -> list[str]:
         if self.findings.moved_tops is None:
-            return ["The seasons' own cases do not bear out the drift in the tables."]
+            return ["The seasons' own cases do not confirm the drift in the tables."]
         first, last = map(self.axis.label, self.findings.moved_tops)
         return [
             f"The busiest time has moved: its median was {first} in the first third of the "

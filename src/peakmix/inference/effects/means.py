@@ -69,7 +69,8 @@ def has_plain_counts(solution: Solution) -> bool:
         return False
     if not rows.width.any():
         return True
-    if np.isinf(rows.width).any():
+    is_low = rows.width > rows.centre  # its middle may be severalfold out, as in 0 to 9
+    if np.isinf(rows.width).any() or rows.weight @ is_low > policy.NARROW_CLASSES * rows.n:
         return False
     spread = rows.weight @ (rows.centre - rows.weight @ rows.centre / rows.n) ** 2
     return bool(rows.weight @ rows.width**2 / 12 < policy.NARROW_CLASSES * spread)

@@ -31,8 +31,9 @@ from peakmix.inference.seasons.between import (
 )
 from peakmix.inference.seasons.folded import Folded
 from peakmix.inference.seasons.majority import checked_by_seasons
+from peakmix.inference.seasons.months import checked_by_months
 from peakmix.inference.seasons.surge import surge_of
-from peakmix.inference.seasons.table import calendar_share, season_table
+from peakmix.inference.seasons.table import calendar_ratio, calendar_share, season_table
 from peakmix.inference.seasons.top import recent_top
 from peakmix.inference.seasons.verdict import departures, odd_year, recurrence, verdict_of
 
@@ -51,7 +52,8 @@ def of_dated(
     if ranking is None or not found.peaks or found.extrapolated:
         return found
     if solution.typical is not None:
-        return checked_by_seasons(found, estimates.level, fitted.sample.axis.period or 1.0)
+        found = checked_by_seasons(found, estimates.level, fitted.sample.axis.period or 1.0)
+        return checked_by_months(found, solution.typical, estimates)
     if has_few_cases(fitted) and solution.plan.placed.sum() == 1:
         return found  # a few dates a year are told by their mean
     # Days that vary more than chance fail χ², whatever the shape.
@@ -126,7 +128,9 @@ def _with_seasons(
     share, recent = calendar_share(typical, estimates), _recent_elsewhere(typical, estimates)
     if recent is not None and not FittedCurve(fitted).is_seen_at(recent.at / unit):
         recent = None  # smoothing carried the top into a gap
-    found = replace(found, calendar_share=share, recent=recent)
+    found = replace(
+        found, calendar_share=share, calendar_ratio=calendar_ratio(typical), recent=recent
+    )
     return with_checked_drift(found, typical, estimates)
 
 

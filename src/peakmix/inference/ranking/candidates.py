@@ -76,18 +76,14 @@ def _other_count_models(rows: Rows) -> list[str]:
     bounded = not (rows.varies or cut_off) and 0 < highest <= policy.MOST_TRIALS
     # A lone largest count among scattered ones is no ceiling, yet a U shape would make it a peak.
     has_ceiling = highest < rows.n or rows.weight @ (rows.upper == highest) > 1
-    # With random effects, no effect on the whole mean would show what one share of zeros hides.
-    effects = rows.regression.effects if rows.regression else ()
-    are_hidden = rows.unit is not None and any(each.design.names for each in effects)
-    has_zeros = lowest == 0 and (not are_hidden or any(e.parameter == "weight" for e in effects))
     wanted = {
         "poissonlognormal": not (rows.varies and needs_tails) and rows.unit is None,  # too slow
         "shiftednegativebinomial": not rows.varies and lowest > 0,
         "binomial": bounded,
         "betabinomial": bounded and has_ceiling,
         "zero + binomial": bounded and lowest == 0,
-        "zero + poisson": has_zeros,
-        "zero + negativebinomial": has_zeros,
+        "zero + poisson": lowest == 0,
+        "zero + negativebinomial": lowest == 0,
     }
     return [name for name, makes_sense in wanted.items() if makes_sense]
 

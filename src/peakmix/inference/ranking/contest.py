@@ -39,10 +39,11 @@ from peakmix.inference.ranking.dispersion import between_clusters, between_seaso
 from peakmix.inference.records import Ranked, Ranking
 from peakmix.inference.seasons.left_out import scores_without_one_season
 from peakmix.inference.tests.goodness import chi_squared
-from peakmix.inference.tests.spread import misses_mean
+from peakmix.inference.tests.spread import hides_effect_in_zeros, misses_mean
 from peakmix.model.components import Model
 from peakmix.model.strings import as_model
 
+_WEEK = 1 / 53
 _NEEDS_ONE_SEASON = (
     "{} needs one season to beat a simpler shape, so it is scored without that lead."
 )
@@ -207,8 +208,9 @@ class _Contest:
     def _too_fine(self, solution: Solution) -> bool:
         """A usual shape must not put its peak on a cliff or a bump that falls within one span."""
         plan = solution.plan
-        # In pooled years, a spike over a background is one day's event.
-        shapes = plan.placed.sum() if self.prepared.calendar else len(plan.model.terms)
+        # In pooled years of days, a spike over a background is one day's event.
+        are_days = not self.prepared.calendar and self.step < _WEEK
+        shapes = len(plan.model.terms) if are_days else plan.placed.sum()
         if self.named or (shapes < 2 and not plan.can_run_away):
             return False
         return bool(plan.detail(solution.state[None])[0] < policy.FINEST_SHAPE * TAU * self.step)
@@ -265,7 +267,20 @@ class _Contest:
         diverging = fitted.solution.diverging
         if fitted.model.n_shaped > 1 and diverging is not None and diverging.any():
             return "puts no limit on an effect"
+        if hides_effect_in_zeros(fitted):
+            return "has one share of zeros, where the covariates move it"
+        if self._is_slight_mixture(name):
+            return "has few counts for so many parameters"
         return "misses the counts' own mean" * misses_mean(fitted)
+
+    def _is_slight_mixture(self, name: str) -> bool:
+        """A handful of counts can always be split in two, so that needs a strong lead."""
+        fitted, n = self.fits[name], self.prepared.rows.n
+        is_small = fitted.solution.plan.n_parameters > n / policy.CASES_PER_PARAMETER
+        if fitted.model.circular or fitted.model.n_shaped < 2 or not is_small:
+            return False
+        single = [self._score(e, 1.0) for e, own in self.fits.items() if own.model.n_shaped == 1]
+        return min(single, default=math.inf) - self._score(name, 1.0) < policy.STRONG_LEAD
 
     def _overrules_uniform(self, scores: Mapping[str, float]) -> str | None:
         """The model that beats the uniform at the verdict's level, though the uniform leads.

@@ -136,6 +136,14 @@ def calendar_share(typical: Typical, estimates: Estimates) -> float:
     return float(typical.own_curves(places)[ordinary].mean() * span + missed)
 
 
+def calendar_ratio(typical: Typical) -> float:
+    """The peak ÷ trough of the ordinary seasons' curves, averaged by date."""
+    if typical.units is None or not len(ordinary := ordinary_seasons(typical)):
+        return np.nan
+    average = typical.own_curves(np.linspace(0, TAU, _STEPS))[ordinary].mean(axis=0)
+    return float(average.max() / (average.min() + 1e-300))
+
+
 def _own_curves(typical: Typical, share: float) -> Floats:
     """(4, season): its peak, its start and its length, and the variance of its peak."""
     units, count = typical.units, len(typical.calendar.years)

@@ -21,7 +21,7 @@ _NOTE = (
 
 
 class Residuals:
-    """For counts with no window and no random effects."""
+    """For counts with no window. Random effects are taken as known."""
 
     def __init__(self, fitted: Fitted) -> None:
         self.plan, self.rows = fitted.solution.plan, fitted.solution.rows
@@ -37,16 +37,21 @@ class Residuals:
         return cls(fitted) if is_plain and not solution.plan.circular else None
 
     @cached_property
+    def chance_of_zero(self) -> Floats:
+        """(row or 1,)"""
+        starts = range(0, len(self.states), _AT_ONCE)
+        parts = (
+            densities(self.plan, self.states[i : i + _AT_ONCE], np.zeros((1, 1))) for i in starts
+        )
+        return np.concatenate([each.sum(axis=(1, 2)) for each in parts])
+
+    @cached_property
     def zeros(self) -> tuple[float, float] | None:
         """Those seen and those expected, if they plainly differ."""
         rows = self.rows
         if (rows.width[rows.lower <= 0] > 0).any():
             return None
-        starts = range(0, len(self.states), _AT_ONCE)
-        parts = (
-            densities(self.plan, self.states[i : i + _AT_ONCE], np.zeros((1, 1))) for i in starts
-        )
-        chance = np.concatenate([each.sum(axis=(1, 2)) for each in parts])
+        chance = self.chance_of_zero
         seen, expected = rows.weight[rows.lower == 0].sum(), (rows.weight * chance).sum()
         noise = math.sqrt(abs((rows.weight * chance * (1 - chance)).sum()) + 1)
         least = max(policy.PLAIN_CAUSE * noise, (policy.NOTABLE_CAUSE - 1) * min(seen, expected))
@@ -139,3 +144,25 @@ def misses_mean(fitted: Fitted) -> bool:
     miss, level = (float(rows.weight @ each) / rows.n for each in (apart, rows.centre))
     noise = math.sqrt(rows.weight @ (apart - miss) ** 2) / rows.n
     return abs(miss) > max(policy.PLAIN_CAUSE * noise, policy.MISSED_MEAN * abs(level))
+
+
+def hides_effect_in_zeros(fitted: Fitted) -> bool:
+    """Whether the covariates move the zeros, of which a fit with random effects has one share.
+
+    Such a fit has no effect on the whole mean to show that. This is a score test.
+    """
+    plan, rows = fitted.solution.plan, fitted.solution.rows
+    if fitted.solution.mixed is None or all(each.family != "zero" for each in plan.families):
+        return False
+    assert rows.regression is not None
+    assert rows.design is not None
+    assert plan.slopes is not None
+    columns = rows.design[:, : rows.design.shape[1] - len(plan.slopes.spreads)]
+    if not columns.size or any(each.parameter == "weight" for each in rows.regression.effects):
+        return False
+    chance = Residuals(fitted).chance_of_zero
+    variances = rows.weight * chance * (1 - chance) + 1e-12
+    columns = columns - variances @ columns / variances.sum()
+    scores = (rows.weight * ((rows.upper == 0) - chance)) @ columns
+    statistic = scores @ np.linalg.pinv((columns.T * variances) @ columns) @ scores
+    return bool(special.chdtrc(len(scores), statistic) < policy.TEST_LEVEL)

@@ -118,7 +118,8 @@ class Stamps:
         is_short = first_week_start(years + 1, other) - first_week_start(years, other) < 53 * WEEK
         why = (
             "has a week 53 in neither ISO nor MMWR weeks. Add its cases to week 52 or week 1, "
-            "give dates in place of weeks, or leave week 53 out (--where 'COLUMN!=53')."
+            "give dates in place of weeks, or leave that week out, as in --where 'week!=53' or "
+            "--where 'week!=2016-W53'."
             if is_short.any()
             else f"has 52 {own.upper()} weeks, and no week 53. If these are {other.upper()} weeks, "
             f'give weeks="{other}" (--weeks {other}).'

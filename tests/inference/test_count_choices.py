@@ -1,0 +1,37 @@
+"""A model of counts is chosen, and its effects are given, only as far as the data bear them."""
+
+import numpy as np
+import pytest
+
+import peakmix as pm
+
+
+def test_extra_zeros_that_no_covariate_moves_are_fitted_beside_random_effects():
+    rng, site = np.random.default_rng(0), np.arange(360) // 12
+    x = rng.normal(size=360)
+    counts = rng.poisson(np.exp(2 + 0.1 * x + rng.normal(0, 0.4, 30)[site]))
+    counts *= rng.random(360) > 0.35
+    fit = pm.fit(
+        pm.counts(counts, covariates={"x": x, "site": site}), formula="rate ~ x + (1|site)"
+    )
+    assert str(fit.model) == "zero + poisson"
+
+
+def test_a_handful_of_counts_from_one_shape_is_seldom_split():
+    rng = np.random.default_rng(11)
+    fits = pm.fit_each({i: pm.counts(rng.negative_binomial(2, 2 / 22, 11)) for i in range(60)})
+    assert sum("*" in str(fits[i].model) for i in range(60)) <= 1
+
+
+def test_two_codes_for_a_missing_covariate_are_refused():
+    ages = np.append(np.arange(20, 80), [7777, 9999])
+    with pytest.raises(pm.InputError, match="far from the others"):
+        pm.fit(pm.counts(ages % 7, covariates={"age": ages}), formula="rate ~ age")
+
+
+def test_a_group_within_the_lowest_class_is_not_put_at_its_middle():
+    rng, group = np.random.default_rng(0), np.arange(600) % 2
+    counts = rng.negative_binomial(3, 3 / (3 + np.where(group, 45, 3)))
+    classes = [f"{each}-{each + 9}" for each in counts // 10 * 10]
+    fit = pm.fit(pm.counts(classes, covariates={"g": group}), formula="rate ~ g")
+    assert float(fit.headline.partition("multiplied by ")[2].split()[0]) > 11
