@@ -333,6 +333,7 @@ EFFECT_TAILS = 4.0  # degrees of freedom: 91% efficient for normal effects, and 
 USUAL_UNITS = 0.5  # the weight of a usual scale, in units; it keeps three alike from giving 0
 COEFFICIENT_SD = 3.0  # about the start: so wide that it only keeps a weight of 0 finite
 LINK_INSET = 0.02  # a start on a bound is drawn in this far
+MOST_SHARPENING = 1.0  # the largest bias that is taken off a coefficient
 OUTER_TOLERANCE = 0.01  # a step that gains less is under a seventh of a standard error
 OUTER_ENOUGH = 0.5  # still within one standard error, when the steps run out
 SCALE_TOLERANCE = 0.1  # of a log variance, which no number of seasons gives more closely

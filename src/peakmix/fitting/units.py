@@ -22,6 +22,7 @@ from peakmix.errors import InputError
 _REWEIGHINGS = 3  # in each outer step; they cost less than another batch of fits
 _LONGEST_STEP = 0.5  # of an effect
 _NUDGE = 1e-3
+_STEEPEST = 2.0  # information grows at most as the square of a height or a concentration
 _STRAIGHT = 1e3  # a knee so far out that steps are additive
 
 _UNBOUNDED = (
@@ -91,12 +92,17 @@ class UnitFit:
         return np.diagonal(self.covariances, axis1=1, axis2=2) / self.variances
 
     @cached_property
+    def kept(self) -> Floats:
+        """(unit, free, free): takes from a gradient what the unit's own effects absorb."""
+        random = self.design.random
+        return np.eye(len(random)) - self.information @ random @ self.covariances @ random.T
+
+    @cached_property
     def marginal(self) -> tuple[Floats, Floats]:
         """The gradient and the information, once each unit's effects are integrated out."""
-        random, information = self.design.random, self.information
-        kept = np.eye(len(random)) - information @ random @ self.covariances @ random.T
+        random, information, kept = self.design.random, self.information, self.kept
         at_typical = self.gradient + np.matvec(information @ random, self.effects)
-        return np.matvec(kept, at_typical - self.sharpening), kept @ information
+        return np.matvec(kept, at_typical), kept @ information
 
     def by_coefficient(self, information: Floats) -> Floats:
         """(unit, coefficient, coefficient)"""
@@ -105,7 +111,8 @@ class UnitFit:
     @cached_property
     def scores(self) -> Floats:
         """(unit, coefficient)"""
-        found: Floats = np.vecmat(self.marginal[0], self.design.fixed) * self.design.votes
+        gradient = self.marginal[0] - np.matvec(self.kept, self.sharpening)
+        found: Floats = np.vecmat(gradient, self.design.fixed) * self.design.votes
         return found
 
     def precision(self, information: Floats) -> Floats:
@@ -172,9 +179,12 @@ def _sharpening(units: Units, fit: UnitFit) -> Floats:
     nudged = design.fixed[best] @ fit.coefficients + _NUDGE * np.eye(size + 1, size, -1)
     information = units.measure(np.full(size + 1, best), nudged)[2]
     logs = np.log(np.vecdot(moves.T, moves.T @ information) + 1e-12)
-    slopes = np.nan_to_num(logs[1:] - logs[0]) / _NUDGE
+    slopes = np.nan_to_num((logs[1:] - logs[0]) / _NUDGE).clip(-_STEEPEST, _STEEPEST)
     found: Floats = (1 - fit.shrinkage) @ slopes.T / 2
-    return found
+    # It is a correction of the first order, and must not carry off what the data leave open.
+    pull = (np.vecmat(np.matvec(fit.kept, found), design.fixed) * design.votes).sum(axis=0)
+    shift = np.linalg.solve(fit.precision(fit.marginal[1]), pull)
+    return found / max(float(abs(shift).max()) / policy.MOST_SHARPENING, 1.0)
 
 
 def _outer_step(fit: UnitFit, damping: float) -> UnitFit:

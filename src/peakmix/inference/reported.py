@@ -55,11 +55,11 @@ def as_found(estimates: Estimates, found: Findings | None, fitted: Fitted) -> Es
         estimates = _with_place(estimates, "peak", found.peaks[0], fitted)
         if is_off_curve(found):
             estimates = replace(estimates, notes=(*estimates.notes, OFF_CURVE))
-    if found is not None and found.busiest:
-        return _with_place(estimates, "next_peak", Peak(math.nan, math.nan, math.nan, 1.0), fitted)
     if found is not None and found.recent is not None:
         unsure = replace(found.recent, lower=math.nan, upper=math.nan)
         return _with_place(estimates, "next_peak", unsure, fitted)
+    if found is not None and found.busiest:
+        return _with_place(estimates, "next_peak", Peak(math.nan, math.nan, math.nan, 1.0), fitted)
     if found is not None and found.seasons and found.seasons[-1].season == found.next_season:
         begun = found.seasons[-1]  # its first cases say something already
         own = Peak(begun.peak, begun.lower, begun.upper, 1.0)
