@@ -15,6 +15,7 @@ TIMES_FOR_STEP = 6  # events must be at so many times before their regular spaci
 BREAK_IN_VISITS = 4  # steps: so long a gap is an off season, and no missed visit
 ON_ONE_GRID = 0.8  # of the dates of periods, though holidays move a few
 LEAST_TICKS = 20  # counts of 1, with no 0, after which empty cells may well be the zeros
+MANY_ONES = 0.1  # of counts that are not dated, for the same
 STRAY_ZEROS = 0.1  # of the ones: a Poisson has fewer only with a mean over 10, when both are rare
 LEAST_HOLE = 3  # values in a row with a blank frequency are a gap in the record, and not zeros...
 BESIDE_HOLE = 20  # ...if those on both sides have this many cases

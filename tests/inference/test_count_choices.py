@@ -35,3 +35,19 @@ def test_a_group_within_the_lowest_class_is_not_put_at_its_middle():
     classes = [f"{each}-{each + 9}" for each in counts // 10 * 10]
     fit = pm.fit(pm.counts(classes, covariates={"g": group}), formula="rate ~ g")
     assert float(fit.headline.partition("multiplied by ")[2].split()[0]) > 11
+
+
+def test_a_component_that_lies_mostly_outside_the_window_makes_no_effect():
+    rng, x = np.random.default_rng(0), np.arange(1500) % 2
+    stays = np.where(rng.random(1500) < 0.08, 1, 1 + rng.negative_binomial(3, 3 / (11 + 4 * x)))
+    fit = pm.fit(pm.counts(stays, covariates={"x": x}, window=(1, None)), formula="mean ~ x")
+    ratio = stays[x == 1].mean() / stays[x == 0].mean()
+    assert f"that were seen, the mean count is multiplied by {ratio:.3f}" in fit.headline
+
+
+def test_empty_cells_among_ones_and_no_zeros_are_asked_about():
+    counts = np.random.default_rng(0).poisson(0.7, 300).astype(float)
+    counts[counts == 0] = np.nan
+    with pytest.raises(pm.InputError, match="none is 0, but"):
+        pm.counts(counts)
+    assert pm.counts(counts, window=(1, None)).n == (counts > 0).sum()

@@ -150,3 +150,11 @@ def test_the_intervals_of_sd_and_kappa_agree_among_clusters():
     kappas = np.array(table.filter(term="kappa").select("upper", "lower").row(0))
     sds = np.sqrt(-2 * np.log(special.i1e(kappas) / special.i0e(kappas)))
     assert table.filter(term="sd").select("lower", "upper").row(0) == approx(sds, rel=1e-4)
+
+
+def test_errors_on_both_sides_of_the_target_are_no_bias():
+    rng = np.random.default_rng(0)
+    errors = rng.normal(67, 14, 800) * rng.choice([-1, 1], 800)
+    errors[:200] = rng.uniform(-180, 180, 200)
+    fit = pm.fit(pm.angles(errors, unit="degrees", target=0 * errors))
+    assert "mu=0" in str(fit.model)

@@ -40,3 +40,12 @@ def test_a_smooth_season_keeps_its_date_and_its_forecast():
 def test_leap_years_do_not_pin_a_pooled_peak_to_the_middle_of_a_month(top):
     fit = pm.fit(monthly(1 + 10 * np.exp(-0.5 * ((DAY - top) / 13) ** 2)), seasons="pooled")
     assert peak_of(fit)["lower"] < top < peak_of(fit)["upper"]
+
+
+def test_a_lead_that_has_gone_is_not_hidden_by_a_lesser_peak():
+    def hump(top):
+        return np.exp(-0.5 * ((DAY - top) / 35) ** 2)
+
+    early, late = 1 + 0.3 * hump(75) + 0.18 * hump(255), 1 + 0.3 * hump(215)
+    moves = pm.contrast({"early": monthly(200 * early), "late": monthly(200 * late)}).table()
+    assert moves.filter(term="peak")["estimate"][0] == pytest.approx(140, abs=8)

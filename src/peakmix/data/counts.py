@@ -145,6 +145,8 @@ class CountTable:
         sample = self._within(ends)
         if ends and not len(sample.cells.first):
             raise InputError(f"No count lies inside the window, {_describe(ends)}.")
+        if ends is None:
+            _refuse_blanks_for_zeros(sample.cells, self.skipped - len(self.blanks))
         if self.blanks and sample.cells.exposure is None:
             _refuse_holes(sample.cells, np.unique(self.blanks))
         return sample
@@ -297,6 +299,18 @@ def _merge(
     return CountCells(
         keys[0], keys[0 if last is None else 1], totals, None if exposure is None else keys[-1]
     )
+
+
+def _refuse_blanks_for_zeros(cells: CountCells, blanks: int) -> None:
+    """Field sheets leave a count of none empty. Counts that are often 1 are often 0 too."""
+    zeros, ones = (cells.weights[cells.last == each].sum() for each in (0, 1))
+    are_small = ones >= max(policy.LEAST_TICKS, policy.MANY_ONES * cells.weights.sum())
+    if are_small and 2 * blanks >= ones and zeros <= policy.STRAY_ZEROS * ones:
+        raise InputError(
+            f"{ones:,.0f} counts are 1 and {'hardly any' if zeros else 'none'} is 0, but "
+            f'{blanks:,} are empty. If those mean 0, write that, or give --zero-text "". If they '
+            "are missing, and a count of 0 could not be seen, give --window 1.. to say so."
+        )
 
 
 def _refuse_holes(cells: CountCells, blanks: Floats) -> None:

@@ -23,6 +23,7 @@ from peakmix.display.terms import per_exposure
 from peakmix.display.units import spreads_answer
 from peakmix.fitting import Fitted
 from peakmix.inference.curves.unseen import is_unbounded
+from peakmix.inference.effects.means import has_narrow_classes
 from peakmix.inference.intervals.limits import REASONS, Why
 from peakmix.inference.records import Coefficient, Estimates, TermEffects, TermTest, Turn
 from peakmix.model.meaning import Meaning
@@ -85,9 +86,13 @@ def effects_answer(fitted: Fitted, estimates: Estimates, chosen: bool) -> str:
         parts.append(spreads_answer(fitted, estimates))
     if overall := " ".join(_effects(fitted, estimates, [*estimates.mean_effects])):
         opening = "For the mean of all cases" if fitted.has_exposure else "Over all cases"
-        opening += ", with those unseen" * (unseen is not None)
-        doubt = " Those ratios rest on how many went unseen, so do not report them."
-        doubt *= is_unbounded(estimates)
+        doubt = ""
+        if unseen is not None and has_narrow_classes(solution.rows):
+            opening += " that were seen"
+        elif unseen is not None:
+            opening += ", with those unseen"
+            doubt = " Those ratios rest on how many went unseen, so do not report them."
+            doubt *= is_unbounded(estimates)
         parts.insert(0, f"{opening}, {overall[0].lower()}{overall[1:]}{doubt}")
     parts[:0] = [_optimum(fitted, estimates, each) for each in estimates.turns if each.predictors]
     parts += [_hidden_turn(fitted, each) for each in estimates.turns if not each.predictors]

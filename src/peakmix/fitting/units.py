@@ -137,6 +137,13 @@ class UnitFit:
 
 def fit_units(units: Units, design: UnitDesign, effects: Floats) -> UnitFit:
     """From the design's start, and these first `effects`."""
+    try:
+        return _alternated(units, design, effects)
+    except np.linalg.LinAlgError:
+        raise InputError(_UNBOUNDED) from None
+
+
+def _alternated(units: Units, design: UnitDesign, effects: Floats) -> UnitFit:
     count, size = design.fixed.shape[:2]
     scales = design.usual**2 + np.median(effects**2, axis=0)
     weights = _t_weights(effects**2 / scales)
@@ -200,6 +207,8 @@ def _outer_step(fit: UnitFit, damping: float) -> UnitFit:
         step /= max(abs(step).max(), 1.0)
         crossed = design.random.T @ information @ design.fixed
         effects = now.variances * (gradient @ design.random - crossed @ step)
+        bias = now.variances * (np.matvec(now.kept, now.sharpening) @ design.random)
+        effects -= bias.clip(-_LONGEST_STEP, _LONGEST_STEP)
         typical = np.vecdot(crossed @ np.linalg.inv(precision), crossed)
         unknown = now.shrinkage + now.variances * typical
         squares = (design.votes * now.weights * effects**2).sum(axis=0)

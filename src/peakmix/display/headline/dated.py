@@ -413,7 +413,7 @@ class _Words:
         first = self.series.datetimes(self.series.start[0])
         peaks = [e.highest for e in self.findings.seasons if e.highest and _is_dated(e)]
         seen = [full_date(day) for day in peaks if np.datetime64(day) >= first]
-        if 1 < len(seen) <= _MOST_NAMED:
+        if max(1, count // 3) < len(seen) <= _MOST_NAMED:
             found.append(
                 f"The seasons {'were highest' if several else 'peaked'} on {listed(seen)}."
             )

@@ -12,7 +12,7 @@ from peakmix.display.headline.clusters import clusters_named
 from peakmix.display.methods.references import Methods
 from peakmix.display.terms import family_name
 from peakmix.fitting import Fitted
-from peakmix.inference.effects.means import has_plain_counts
+from peakmix.inference.effects.means import has_narrow_classes
 from peakmix.inference.effects.sandwich import OWN_SPREAD
 from peakmix.inference.records import PairContrast, Pairing, Summary
 from peakmix.inference.tests.classical import RAYLEIGH
@@ -307,14 +307,16 @@ def _intervals(summary: Summary, replicates: int) -> list[str]:
 def _mean_effects(summary: Summary) -> list[str]:
     if not summary.estimates.mean_effects:
         return []
-    if not has_plain_counts(summary.fitted.solution):
+    rows = summary.fitted.solution.rows
+    if not has_narrow_classes(rows):
         return [
             "Effects on the mean of all cases came from a least-squares regression of the logs of "
             "the fitted means, with standard errors by the delta method."
         ]
     return [
-        "Effects on the mean of all cases came from a quasi-likelihood regression of the counts, "
-        "with a log link, a negative binomial's variance and sandwich standard errors."
+        f"Effects on the mean of {'all cases' if rows.watched is None else 'those seen'} came from "
+        "a quasi-likelihood regression of the counts, with a log link, a negative binomial's "
+        "variance and sandwich standard errors."
     ]
 
 

@@ -27,6 +27,7 @@ class OwnPeak:
     side: Side | None  # perhaps a less sure one; None if it has no peak that can be moved
     peaks: tuple[Peak, ...] = ()  # the main one, and then its twins
     is_placed: bool = True  # by its own headline
+    leads_surely: bool = False  # no twin could be the highest
 
 
 def own_peak_of(side: Side, fitted: Fitted, ranking: Ranking | None, request: Request) -> OwnPeak:
@@ -49,7 +50,9 @@ def own_peak_of(side: Side, fitted: Fitted, ranking: Ranking | None, request: Re
     peak, *twins = _with_twins(found, fitted, reach)
     twins += _missed_tops(fitted, found.peaks, request.level, period)
     if fitted.is_seasonal and not found.widened:
-        return OwnPeak(side, (replace(peak, at=at, lower=lower, upper=upper), *twins))
+        leads = all((each.at - lower) % period > (upper - lower) % period for each in twins)
+        peak = replace(peak, at=at, lower=lower, upper=upper)
+        return OwnPeak(side, (peak, *twins), leads_surely=leads and len(found.peaks) > 1)
     values, arms, own = side.values.copy(), side.arms.copy(), arms_of(peak, period) / reach
     peaks = (peak, *twins)
     if fitted.is_seasonal:
@@ -79,6 +82,9 @@ def like_peaks(first: OwnPeak, second: OwnPeak, period: float) -> list[tuple[Pea
     """Each way to match a main peak that is about as near as any. The first is the one to give."""
     if not (first.peaks and second.peaks):
         return []
+    # A lead that has no counterpart has gone, which a match of the lesser peak would hide.
+    if any(a.leads_surely and not b.peaks[1:] for a, b in ((first, second), (second, first))):
+        return [(first.peaks[0], second.peaks[0])]
     matches = [(first.peaks[0], each) for each in second.peaks]
     matches += [(each, second.peaks[0]) for each in first.peaks[1:]]
     gaps = [abs(move_of(each, period)) for each in matches]

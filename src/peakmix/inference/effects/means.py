@@ -2,8 +2,9 @@
 
 Where components have slopes of their own, or their shares change, no coefficient is that effect. A
 mixture's fitted means would bring its misfit with them, so the counts themselves are regressed: by
-quasi-likelihood, with a log link, a negative binomial's variance and a sandwich. Counts in open or
-wide classes, or seen through a window, have no mean of their own, so the fitted means must serve.
+quasi-likelihood, with a log link, a negative binomial's variance and a sandwich. With a window that
+is the mean of those seen, as a further component can put any number outside it. Counts in open or
+wide classes have no mean of their own, so the fitted means must serve.
 """
 
 from dataclasses import replace
@@ -38,7 +39,7 @@ def with_mean_effects(estimates: Estimates, fitted: Fitted, chosen: bool) -> Est
     if not (_has_no_one_slope(solution, estimates) or (chosen and _may_miss_means(solution))):
         return estimates
     names, matrix = design_columns(solution, rows)
-    if has_plain_counts(solution):
+    if has_narrow_classes(solution.rows):
         regressed = regress(matrix, rows, solution)
     else:
         regressed = _of_fitted_means(matrix, rows, fitted)
@@ -63,10 +64,13 @@ def with_mean_effects(estimates: Estimates, fitted: Fitted, chosen: bool) -> Est
 
 
 def has_plain_counts(solution: Solution) -> bool:
-    """Counts in open or wide classes, or seen through a window, have no mean of their own."""
-    rows = solution.rows
-    if solution.plan.circular or solution.mixed is not None or rows.watched is not None:
-        return False
+    """Whether a regression of the counts estimates what the model's own mean does."""
+    is_whole = not solution.plan.circular and solution.rows.watched is None
+    return is_whole and solution.mixed is None and has_narrow_classes(solution.rows)
+
+
+def has_narrow_classes(rows: Rows) -> bool:
+    """Counts in open or wide classes have no mean of their own."""
     if not rows.width.any():
         return True
     is_low = rows.width > rows.centre  # its middle may be severalfold out, as in 0 to 9

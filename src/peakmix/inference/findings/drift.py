@@ -6,6 +6,7 @@ Seasons share one shape, so a change in theirs can pass for a move, or hide one.
 from dataclasses import replace
 
 import numpy as np
+from scipy import special
 
 from peakmix import policy
 from peakmix.arrays import TAU, Floats
@@ -14,6 +15,7 @@ from peakmix.inference.records import Estimates, Findings
 from peakmix.inference.seasons.between.scatter import Scatter
 from peakmix.inference.seasons.between.timing import mean_dates
 from peakmix.inference.seasons.top import dates_of_tops
+from peakmix.inference.seasons.verdict import departures, harmonics
 
 
 def with_checked_drift(found: Findings, typical: Typical, estimates: Estimates) -> Findings:
@@ -36,12 +38,23 @@ def with_checked_drift(found: Findings, typical: Typical, estimates: Estimates) 
 
 
 def _is_borne_out(typical: Typical, tops: Scatter | None, slope: float) -> bool:
-    """A faint season has no sure mean date, so its tops must speak."""
-    if (dates := mean_dates(typical) or tops) is None:
-        return True
+    """A faint season has no sure mean date, so its harmonics and its tops must speak."""
+    if (dates := mean_dates(typical)) is None:
+        return tops is None or (_aligns(typical, slope) and _keeps_up(tops, slope))
     _, _, lower, upper = dates.slope(policy.MEAN_DATES_LEVEL)
-    is_shown = lower > 0 if slope > 0 else upper < 0
-    return is_shown and (dates is not tops or _keeps_up(dates, slope))
+    return lower > 0 if slope > 0 else upper < 0
+
+
+def _aligns(typical: Typical, slope: float) -> bool:
+    """Whether the seasons add up to a surely stronger one, once this drift is taken out."""
+    calendar = typical.calendar
+    excess = calendar.cases - calendar.level * calendar.totals[:, None]
+    places = TAU * calendar.middle - np.array([0, slope])[:, None, None] * calendar.years[:, None]
+    waves = np.vecmat(excess, harmonics(places, calendar.n_arcs)).sum(axis=1)
+    gain = np.diff((abs(waves) ** 2).sum(axis=1)).item() / calendar.totals.sum()
+    return bool(
+        special.chdtrc(1, max(2 * gain / departures(calendar.series).noise, 0)) < policy.TEST_LEVEL
+    )
 
 
 def _keeps_up(tops: Scatter, slope: float) -> bool:

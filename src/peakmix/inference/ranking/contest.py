@@ -38,6 +38,7 @@ from peakmix.inference.ranking.candidates import (
 from peakmix.inference.ranking.dispersion import between_clusters, between_seasons, between_steps
 from peakmix.inference.records import Ranked, Ranking
 from peakmix.inference.seasons.left_out import scores_without_one_season
+from peakmix.inference.tests.bias import has_false_bias
 from peakmix.inference.tests.goodness import chi_squared
 from peakmix.inference.tests.spread import hides_effect_in_zeros, misses_mean
 from peakmix.model.components import Model
@@ -269,6 +270,8 @@ class _Contest:
             return "puts no limit on an effect"
         if hides_effect_in_zeros(fitted):
             return "has one share of zeros, where the covariates move it"
+        if has_false_bias(fitted):
+            return "takes errors on one side for a bias, and those on the other for guesses"
         if self._is_slight_mixture(name):
             return "has few counts for so many parameters"
         return "misses the counts' own mean" * misses_mean(fitted)
