@@ -51,3 +51,12 @@ def test_empty_cells_among_ones_and_no_zeros_are_asked_about():
     with pytest.raises(pm.InputError, match="none is 0, but"):
         pm.counts(counts)
     assert pm.counts(counts, window=(1, None)).n == (counts > 0).sum()
+
+
+def test_an_effect_beside_random_slopes_is_that_of_a_typical_unit():
+    rng, unit, step = np.random.default_rng(0), np.arange(400) // 5, np.arange(400) % 5
+    counts = rng.poisson(np.exp(2 + rng.normal(-0.15, 0.3, 80)[unit] * step))
+    sample = pm.counts(counts, covariates={"t": step, "id": unit})
+    headline = pm.fit(sample, "poisson", formula="rate ~ t + (1 + t | id)").headline
+    assert counts[step == 4].mean() > counts[step == 0].mean()
+    assert "Within a typical level of id, the mean count is multiplied by 0.8" in headline

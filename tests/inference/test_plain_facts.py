@@ -324,9 +324,9 @@ def test_one_disaster_is_not_the_typical_date():
     assert "20 Feb" not in pm.fit(pm.times(days)).headline
 
 
-def test_an_effect_under_a_window_says_that_it_counts_the_unseen():
+def test_an_effect_under_a_window_says_which_cases_it_is_of():
     rng, x = np.random.default_rng(0), np.arange(600) % 2
     counts = rng.negative_binomial(0.03, 0.002 + 0.01 * x)
     sample = pm.counts(counts[counts > 0], covariates={"x": x[counts > 0]}, window=(1, None))
     headline = pm.fit(sample, "2*poisson", formula="mean ~ x").headline
-    assert headline.startswith("Over all cases, with those unseen,")
+    assert headline.startswith("Over all cases that were seen,")

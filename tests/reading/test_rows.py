@@ -262,7 +262,7 @@ def test_memberships_of_more_rows_than_a_sample_keeps():
 def test_an_empty_row_of_a_frame_keeps_its_place(streamed, monkeypatch):
     if streamed:
         in_small_blocks(monkeypatch)
-    frame = pl.DataFrame({"eggs": [1, None, 2] * 100, "site": ["a", None, "b"] * 100})
+    frame = pl.DataFrame({"eggs": [0, None, 2] * 100, "site": ["a", None, "b"] * 100})
     assert pm.read(frame, counts=True).skipped == 100
 
 
@@ -275,3 +275,9 @@ def test_more_successes_than_trials_name_their_row():
     name = saved("site,dead,total\na,9,3\nb,1,5\nb,7,5\n")
     with pytest.raises(pm.InputError, match=r"data.csv, row 4, column .*dead.*more than the"):
         pm.read(name, column="dead", trials="total", where="site=b")
+
+
+def test_a_dash_or_a_range_in_a_column_of_days_is_a_partial_date():
+    rows = [f"{1990 + i},{1 + i % 12},{1 + i}" for i in range(25)] + ["1999,7,-", "1999,7,09-13"]
+    name = saved("\n".join(["year,month,day", *rows]))
+    assert pm.read(name, skip_partial_dates=True).n == 25

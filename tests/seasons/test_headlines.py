@@ -394,3 +394,24 @@ def test_a_short_outbreak_is_not_stretched_by_its_background():
     days = np.concatenate([[-1, 3, 19], burst, np.arange(40, 355, 27)])
     headline = pm.fit(pm.times(np.datetime64("2020-01-01") + days)).headline
     assert "from 31 Dec to 20 Jan (21 days)" in headline
+
+
+def test_seasons_with_next_to_no_cases_do_not_vouch_for_the_typical_dates():
+    rng = np.random.default_rng(0)
+    day = np.rint(rng.normal(180, 15, (15, 400)) + rng.normal(0, 11, (15, 1))).astype(int)
+    years = (1960 + np.arange(45)).astype(str).astype("M8[D]")
+    dates = np.append(years[:30] + 180, years[30:, None] + day)
+    fit = pm.fit(pm.times(dates), "vonmises")
+    start, end = (terms_of(fit)[f"season_{each}"]["estimate"] for each in ("start", "end"))
+    held = int(re.search(r"hold only (\d+)%", fit.headline)[1]) / 100
+    assert held == approx(((day + 0.5 > start) & (day + 0.5 < end)).mean(), abs=0.06)
+
+
+def test_groups_own_to_a_top_that_has_moved():
+    months = np.arange("1950-01", "2010-01", dtype="M8[M]")
+    years = (np.arange(720) + 0.5) / 12
+    spring = np.interp(years, [40, 48], [1, 0.3])
+    rate = 1 + 0.3 * spring * bump(years, 100, 3) + 0.3 * (1.2 - spring) * bump(years, 220, 3)
+    rng, rates = np.random.default_rng(0), {"a": rate, "b": 1 + 0.3 * bump(years, 100, 3)}
+    groups = {k: pm.times(months.astype(str), rng.poisson(3000 * e)) for k, e in rates.items()}
+    assert "In a the latest seasons were highest at" in " ".join(str(pm.fit_each(groups)).split())

@@ -59,7 +59,7 @@ def contrast_page(
     has_move = len(pairs) == 1 and not math.isnan(pairs[0, 1].estimates.rows[0].lower)
     if (found.tested or has_move) and not (found.turned or is_matched):
         placed = {k: e for i, (k, e) in enumerate(shown.items()) if i not in found.without_peak}
-        opening += of_several_peaks(placed) * (len(placed) > 1)
+        opening += of_several_peaks(placed) * (len(placed) > 1 and fits[0].model.circular)
     opening += _without_swaps(fits) * any(each.ranking for each in summaries)
     opening += f" {misfit_answer(shown)}".rstrip()
     opening += f" {sun_time(fits[0].sample.axis)}".rstrip()

@@ -20,7 +20,7 @@ from peakmix.display.figures import (
     with_interval,
 )
 from peakmix.display.terms import per_exposure
-from peakmix.display.units import spreads_answer
+from peakmix.display.units import of_typical_unit, spreads_answer
 from peakmix.fitting import Fitted
 from peakmix.inference.curves.unseen import is_unbounded
 from peakmix.inference.effects.means import has_narrow_classes
@@ -64,7 +64,8 @@ def effects_answer(fitted: Fitted, estimates: Estimates, chosen: bool) -> str:
     is_open = is_unbounded(estimates) or bool(unseen and unseen.note)
     parts = [] if is_brief or is_open else _components(fitted, estimates, shares, means, present)
     diverging = [each for each in slopes if _diverges(each)]
-    parts += _effects(fitted, estimates, [each for each in slopes if each not in diverging])
+    effects = _effects(fitted, estimates, [each for each in slopes if each not in diverging])
+    parts += of_typical_unit(fitted, effects)
     parts += _rival_effect(fitted, estimates)
     if diverging:
         names = dict.fromkeys(f"{e.predictor} on the {e.parameter}" for e in diverging)

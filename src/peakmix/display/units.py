@@ -27,6 +27,20 @@ def spreads_answer(fitted: Fitted, estimates: Estimates) -> str:
     return f"Between {opening}, the SD is {listed(each)}." + _range_of_peaks(fitted, estimates)
 
 
+def of_typical_unit(fitted: Fitted, effects: list[str]) -> list[str]:
+    """Where slopes vary, or on the odds, an effect within a unit is not that on the whole mean."""
+    if fitted.solution.mixed is None or fitted.model.circular or not effects:
+        return effects
+    grouping, (first, *rest) = fitted.solution.grouping, effects
+    if not (grouping.columns[1:] or fitted.model.trials_column):
+        return effects
+    return [
+        f"Within a typical level of {grouping.column}, {first[0].lower()}{first[1:]}",
+        *rest,
+        "Over all cases the effects may differ: for those, give --cluster and no random effects.",
+    ]
+
+
 def _range_of_peaks(fitted: Fitted, estimates: Estimates) -> str:
     if not any(each.scale == "place" and each.estimate for each in estimates.spreads):
         return ""

@@ -47,7 +47,9 @@ def usual_ladders(prepared: Prepared) -> list[Ladder]:
         # Components that only trace a peak would each get slopes of their own, which mean nothing.
         more = more if rows.design is None else []
         return [[one]] if flat else [[one, *more], [["wrappedskewnormal + uniform"]]]
-    skewed = ["wrappedskewnormal"] * (sample.n >= policy.CASES_FOR_SKEW)
+    # In a day its edge runs to a cliff, which with covariates takes minutes to integrate.
+    is_slow = rows.design is not None and sample.axis.cycle == "day"
+    skewed = ["wrappedskewnormal"] * (sample.n >= policy.CASES_FOR_SKEW and not is_slow)
     rounds = [["vonmises", *skewed], *([times + "vonmises"] for times in several)]
     ladder = [[peak + rest for peak in each for rest in ("", " + uniform")] for each in rounds]
     return [[[*flat, *ladder[0]], *ladder[1:]]]

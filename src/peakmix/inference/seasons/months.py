@@ -17,16 +17,17 @@ _MIDDLES = (np.arange(12) + 0.5) * (TAU / 12)
 def checked_by_months(found: Findings, typical: Typical, estimates: Estimates) -> Findings:
     """A month is too coarse for two close humps to be fitted, so the top can fall between them."""
     (peak, *others), rates = found.peaks, _monthly_rates(typical)
-    if others or len(rates) < policy.SEASONS_FOR_DRIFT:
+    if len(rates) < policy.SEASONS_FOR_DRIFT:
         return found
     unit, coming = typical.link.plan.per_radian, estimates.find(None, "next_peak")
     places = np.array([peak.at, peak.lower, peak.upper]) / unit
-    higher, latest = _higher_months(rates, *places), rates[-policy.RECENT_SEASONS :]
+    higher = np.zeros(0) if others else _higher_months(rates, *places)
+    latest = rates[-policy.RECENT_SEASONS :]
     busiest: tuple[Busiest, ...] = (_busiest(rates),) if len(higher) else ()
     if coming is not None and len(rates) >= 2 * policy.RECENT_SEASONS:
         first, last = _busiest(rates[: policy.RECENT_SEASONS]), _busiest(latest)
         foretold = np.array([coming.estimate, coming.lower, coming.upper]) / unit
-        has_moved = len(higher) and last.months[0][0] not in dict(first.months)
+        has_moved = found.recent or (len(higher) and last.months[0][0] not in dict(first.months))
         busiest = (first, last) if has_moved or len(_higher_months(latest, *foretold)) else busiest
     if not len(higher):
         return replace(found, busiest=busiest)

@@ -131,9 +131,9 @@ def calendar_share(typical: Typical, estimates: Estimates) -> float:
     begins, widths = (calendar.middle - calendar.length / 2) * TAU, calendar.length * TAU
     inside = share_inside(begins, widths, first, span)
     missed = np.vecdot(calendar.cases - typical.expected, inside)[ordinary]
-    says = calendar.totals[ordinary] + policy.CASES_A_SEASON
-    missed = (missed / says).sum() / (calendar.totals[ordinary] / says).sum()
-    return float(typical.own_curves(places)[ordinary].mean() * span + missed)
+    totals = calendar.totals[ordinary]
+    shares = typical.own_curves(places)[ordinary].mean(axis=1) * span + missed / totals
+    return float(np.average(shares, weights=totals / (totals + policy.CASES_A_SEASON)))
 
 
 def calendar_ratio(typical: Typical) -> float:

@@ -28,15 +28,17 @@ _SPELLINGS = (
     r"\d{4}-\d\d(-\d\d)?(t[^/]*)?/\d.*",  # a range, as ISO 8601 writes it
     rf"([^:]*[^:\d])?\d{{4}}(-\d\d){{0,2}}( ?[/–] ?| - | to )([^:]*\D)?{_KNOWN_YEAR}[-\d]*",
 )
+_NO_ONE_NUMBER = r"(?i)^([-–?xu]+|\d+ ?([-–/,&]|to) ?\d+|\d+\.0*[1-9]\d*|\d+\?)$"
 _PARTIAL = f"(?i)^({'|'.join(_SPELLINGS)})$"
 
 
 def are_partial(parts: Mapping[str, pl.Series]) -> pl.Series:
-    """For each row of these parts of a time. In a column of its own, an unknown part is 0."""
+    """For each row of these parts of a time. In a column of its own, an unknown part may be 0."""
     found = pl.repeat(False, len(next(iter(parts.values()))), eager=True)
     for part, cells in parts.items():
         if part == "date":
             found |= as_text(cells).str.contains(_PARTIAL)
         elif part in ("year", "month", "day"):
             found |= rough_numbers(cells).eq_missing(0)
+            found |= as_text(cells).str.contains(_NO_ONE_NUMBER).fill_null(False)
     return found

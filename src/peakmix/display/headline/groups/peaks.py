@@ -47,7 +47,7 @@ def of_peaks(fits: Named, period: float) -> str:
         _of_plateaus(fits, broad),
         _of_unsteady(fits, unsteady, rows, period),
     ]
-    loose += [*_of_beyond(beyond), _of_unseen(unseen)]
+    loose += [*_of_beyond(beyond), _of_unseen(unseen), _of_changed({k: fits[k] for k in peaks})]
     if peaks:
         spoken = {*peaks, *vague, *broad, *unsteady, *beyond, *unseen}
         unspoken = [name for name in fits if name not in spoken]
@@ -107,6 +107,12 @@ def _of_plateaus(fits: Named, plateaus: Mapping[str, Peak]) -> str:
 
 def _extent_of(summary: Summary, peak: Peak) -> str | None:
     return interval_of(summary.fitted.sample.axis, as_place(peak.at, peak.lower, peak.upper))
+
+
+def _of_changed(fits: Named) -> str:
+    names = [k for k, each in fits.items() if each.findings and each.findings.recent]
+    where = named_or_counted(names) if names else ""
+    return f"In {where} the latest seasons were highest at another time." * bool(names)
 
 
 def _of_unseen(names: list[str]) -> str:
