@@ -60,3 +60,16 @@ def test_an_effect_beside_random_slopes_is_that_of_a_typical_unit():
     headline = pm.fit(sample, "poisson", formula="rate ~ t + (1 + t | id)").headline
     assert counts[step == 4].mean() > counts[step == 0].mean()
     assert "Within a typical level of id, the mean count is multiplied by 0.8" in headline
+
+
+def test_rows_in_a_series_are_owned_to():
+    rng = np.random.default_rng(0)
+    x, wave = (np.convolve(rng.normal(size=209), np.ones(10) / 3, "valid") for _ in range(2))
+    counts = rng.poisson(np.exp(2 + 0.5 * wave))
+    for order, is_said in (
+        (np.arange(200), True),
+        (rng.permutation(200), False),
+        (counts.argsort(), False),
+    ):
+        fit = pm.fit(pm.counts(counts[order], covariates={"x": x[order]}), formula="mean ~ x")
+        assert ("neighbouring rows are alike" in fit.headline) == is_said

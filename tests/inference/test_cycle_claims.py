@@ -1,5 +1,7 @@
 """What a first paragraph says of a cycle, or of memory errors, must be true of the cases."""
 
+import re
+
 import numpy as np
 import pytest
 from pytest import approx
@@ -158,3 +160,18 @@ def test_errors_on_both_sides_of_the_target_are_no_bias():
     errors[:200] = rng.uniform(-180, 180, 200)
     fit = pm.fit(pm.angles(errors, unit="degrees", target=0 * errors))
     assert "mu=0" in str(fit.model)
+
+
+def test_a_spike_within_a_month_is_as_high_as_that_month():
+    cases = np.array([1400, 1050, 900, 880, 870, 880, 950, 1050, 1120, 1050, 920, 850]) * 5
+    headline = pm.fit(pm.angles(np.arange(1, 13), weights=cases, period=12)).headline
+    rise = max(map(float, re.findall(r"([\d.]+)% higher", headline)))
+    assert rise == pytest.approx(100 * (cases[0] / cases.mean() - 1), abs=12)
+
+
+def test_the_tail_of_an_outbreak_in_classes_of_six_hours_is_no_peak():
+    hours = np.repeat(3 + 6 * np.arange(2, 12), [1, 8, 12, 110, 70, 25, 2, 7, 6, 1])
+    onsets = np.datetime64("2021-03-06T00") + hours
+    headline = pm.fit(pm.times(onsets, cycle="week", window="cycle")).headline
+    assert headline.startswith("Peak Sun")
+    assert "extrapolation" not in headline

@@ -280,4 +280,4 @@ def test_more_successes_than_trials_name_their_row():
 def test_a_dash_or_a_range_in_a_column_of_days_is_a_partial_date():
     rows = [f"{1990 + i},{1 + i % 12},{1 + i}" for i in range(25)] + ["1999,7,-", "1999,7,09-13"]
     name = saved("\n".join(["year,month,day", *rows]))
-    assert pm.read(name, skip_partial_dates=True).n == 25
+    assert pm.read(name, column="year,month,day", skip_partial_dates=True).n == 25

@@ -398,13 +398,13 @@ def test_a_short_outbreak_is_not_stretched_by_its_background():
 
 def test_seasons_with_next_to_no_cases_do_not_vouch_for_the_typical_dates():
     rng = np.random.default_rng(0)
-    day = np.rint(rng.normal(180, 15, (15, 400)) + rng.normal(0, 11, (15, 1))).astype(int)
+    day = np.rint(rng.normal(180, 12, (15, 400)) + rng.normal(0, 14, (15, 1))).astype(int)
     years = (1960 + np.arange(45)).astype(str).astype("M8[D]")
-    dates = np.append(years[:30] + 180, years[30:, None] + day)
+    dates = np.append(years[:30] + rng.choice(day.ravel(), 30), years[30:, None] + day)
     fit = pm.fit(pm.times(dates), "vonmises")
     start, end = (terms_of(fit)[f"season_{each}"]["estimate"] for each in ("start", "end"))
     held = int(re.search(r"hold only (\d+)%", fit.headline)[1]) / 100
-    assert held == approx(((day + 0.5 > start) & (day + 0.5 < end)).mean(), abs=0.06)
+    assert held == approx(((day + 0.5 > start) & (day + 0.5 < end)).mean(), abs=0.05)
 
 
 def test_groups_own_to_a_top_that_has_moved():

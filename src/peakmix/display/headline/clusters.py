@@ -9,6 +9,7 @@ from peakmix import policy
 from peakmix.data.clusters import cluster_columns
 from peakmix.fitting import Fitted
 from peakmix.inference.clusters import Clusters
+from peakmix.inference.tests.order import serial_correlation
 from peakmix.model.names import caseless, in_quotes
 
 
@@ -28,7 +29,7 @@ def cluster_caveat(fitted: Fitted, options: Sequence[str] = ("--cluster",)) -> s
         )
     used = {caseless(name) for each in fitted.formulas for name in each.columns}
     if not sample.unit_columns or used & set(map(caseless, sample.unit_columns)):
-        return ""
+        return _of_neighbours(fitted)
     name = sample.unit_columns[0]
     advice = " or ".join(f"{option} {shlex.quote(name)}" for option in options)
     if fitted.formulas:  # an effect within units may as well be surer than it seems
@@ -40,6 +41,16 @@ def cluster_caveat(fitted: Fitted, options: Sequence[str] = ("--cluster",)) -> s
     return (
         f"Rows with the same {name!r} are taken to be independent. If they may be alike, this is "
         f"too sure: give {advice}."
+    )
+
+
+def _of_neighbours(fitted: Fitted) -> str:
+    if (correlation := serial_correlation(fitted)) is None:
+        return ""
+    return (
+        f"But neighbouring rows are alike (their residuals correlate at {correlation:.2f}), so the "
+        "intervals are too narrow, and an effect may be chance. Give --cluster a column of runs "
+        "of rows, such as years or sites."
     )
 
 

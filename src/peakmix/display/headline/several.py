@@ -6,14 +6,12 @@ import numpy as np
 
 from peakmix import policy
 from peakmix.arrays import TAU
-from peakmix.core import densities
 from peakmix.data.axis import Axis
 from peakmix.display.figures import as_place, higher_or_lower, interval_of, listed, percent
 from peakmix.fitting import Fitted
 from peakmix.inference.curves.stretch import is_partly_watched
+from peakmix.inference.peaks import FittedCurve
 from peakmix.inference.records import Findings, Peak
-
-_PLACES = np.arange(360) * (TAU / 360)
 
 
 def several_peaks(
@@ -24,9 +22,12 @@ def several_peaks(
     Peaks that are `from_cases` are not the curve's, so its heights say nothing of them.
     """
     axis, solution = fitted.sample.axis, fitted.solution
-    at = np.append([each.at / axis.per_radian for each in peaks], _PLACES)
-    curve = TAU * densities(solution.plan, solution.state[None], at[None])[0].sum(axis=0)
-    heights, trough = curve[: len(peaks)], float(curve.min())
+    curve = TAU * FittedCurve(fitted).mean_by_step
+    at = np.array([each.at for each in peaks]) / (axis.per_radian * TAU)
+    heights, trough = (
+        curve.take(np.rint(at * len(curve)).astype(int), mode="wrap"),
+        float(curve.min()),
+    )
     by_shares = from_cases or trough < policy.HIGH_TROUGH
     if by_shares and is_partly_watched(solution.rows):
         shares = f"{listed([percent(each.share) for each in peaks])} of the cases seen"

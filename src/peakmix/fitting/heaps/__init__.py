@@ -19,12 +19,13 @@ from peakmix.errors import InputError
 from peakmix.fitting.heaps.backlogs import backlogs
 from peakmix.fitting.heaps.class_marks import class_marks
 from peakmix.fitting.heaps.clumps import bursts_of_dates, clumps, lone_bursts
-from peakmix.fitting.heaps.dial import MONTH_OF, Dial, dial_of
+from peakmix.fitting.heaps.dial import Dial, dial_of
 from peakmix.fitting.heaps.heap import Heap
 from peakmix.fitting.heaps.placeholders import placeholders
 from peakmix.fitting.heaps.rounding import heaps_of, roundings
 from peakmix.fitting.heaps.swaps import swapped_dates
 from peakmix.fitting.heaps.ties import near_ties
+from peakmix.fitting.heaps.visits import visits
 from peakmix.model.components import Model
 
 __all__ = ["without_clock_placeholders", "without_heaps"]
@@ -109,6 +110,8 @@ def _heaps(dial: Dial, models: Iterable[Model], is_series: bool = False) -> list
     is_plain = not (len(asked) or any(each.is_unit for each in rounded))
     if axis.period is None and is_plain and (marks := class_marks(dial)):
         return [marks]
+    if axis.cycle == "year" and not (heaps or is_series) and (survey := visits(dial)):
+        return [survey]
     if axis.cycle == "year" and not heaps and (bursts := bursts_of_dates(dial)):
         if is_series:  # a great count on a round day is then one more burst
             return [bursts]
@@ -163,12 +166,13 @@ def _series(series: Series, dial: Dial, heaps: list[Heap]) -> Series:
         hour = ((series.start + series.end) / 2 % 1 * count).astype(np.intp)
         return replace(series, cases=series.cases * (after / np.maximum(before, 1e-300))[hour])
     assert narrow.stratum is not None
+    assert dial.rows.stratum is not None
     span = (series.start.searchsorted(narrow.stratum + narrow.centre / TAU) - 1).clip(0)
     cases = np.bincount(span, narrow.weight, len(series.cases)).astype(float)
     if not heaps[-1].widens:
         return replace(series, cases=cases)
-    month = MONTH_OF[dial.marks(dial.rows)] + 12 * np.floor((series.start + series.end) / 2)
-    firsts = np.flatnonzero(np.diff(month, prepend=-np.inf))
+    own = heaps[-1].classes[dial.marks(dial.rows)]
+    firsts = np.flatnonzero(np.diff(own + dial.size * dial.rows.stratum, prepend=-np.inf))
     cases, amount = (np.add.reduceat(each, firsts) for each in (cases, series.amount))
     return Series(series.start[firsts], np.maximum.reduceat(series.end, firsts), cases, amount)
 

@@ -1,7 +1,7 @@
 """A heap that was found, and the test of whether marks stand above those around them."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 from scipy import special
@@ -9,7 +9,7 @@ from scipy import special
 from peakmix import policy
 from peakmix.arrays import Floats, Ints
 from peakmix.core import Rows
-from peakmix.fitting.heaps.dial import Dial
+from peakmix.fitting.heaps.dial import MONTH_OF, Dial
 
 
 @dataclass(frozen=True, eq=False)
@@ -20,6 +20,7 @@ class Heap:
     advice: str = ""
     lone: bool = False  # it lies on one value
     burst: float = 1.0  # all cases are weighted down by this, or by more
+    classes: Ints = field(default_factory=lambda: MONTH_OF)  # (mark,) of dates that are widened
 
 
 @dataclass(frozen=True)

@@ -222,11 +222,11 @@ def _in_arcs(dial: Dial, step: int, rows: Rows) -> Rows:
     )
     centres = [each * width + late for each in nearest]
     moved = 0.5 * (centres[0] != centres[1])
-    ends = (_as_watched(rows, each - width / 2, each + width / 2) for each in centres)
+    ends = (as_watched(rows, each - width / 2, each + width / 2) for each in centres)
     return shared_out(rows, moved, *ends)
 
 
-def _as_watched(rows: Rows, lower: Floats, upper: Floats) -> tuple[Floats, Floats]:
+def as_watched(rows: Rows, lower: Floats, upper: Floats) -> tuple[Floats, Floats]:
     """Arcs that stop where the watching around each row did."""
     if rows.watched is None or rows.watched.coverage[1].all():
         return lower, upper

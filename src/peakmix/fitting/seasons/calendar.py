@@ -53,7 +53,7 @@ class Calendar:
 
     @cached_property
     def _arc_of(self) -> Ints:
-        return (self.middle.ravel() % 1 * self.n_arcs).astype(np.intp)
+        return (self.middle.ravel() % 1 * self.n_arcs + 1e-6).astype(np.intp) % self.n_arcs
 
     @cached_property
     def ever_watched(self) -> float:

@@ -49,7 +49,11 @@ class Shape:
         if curve.fitted.series is not None:
             # Spikes within neighbouring months dip between them, where no count can.
             is_seen = abs(centred(curve.places[tops] - curve.places[dips])) > curve.step / 2
-            return self._by_errors(tops, dips) * is_seen
+            found = self._by_errors(tops, dips) * is_seen
+            if curve.fitted.solution.typical is not None:
+                return found
+            excess = excess_over_dips(curve.bins, curve.places[tops], curve.places[dips], 0.0)
+            return np.minimum(found, excess / policy.DIP_SCORES[0])
         closing = (np.arange(len(dips)) == len(dips) - 1) & (not curve.plan.circular)
         at_tops, at_dips = curve.places[np.where(closing, 0, [tops, dips])]
         excess = excess_over_dips(curve.bins, at_tops, at_dips, self.roughness)

@@ -8,7 +8,7 @@ from scipy import special
 
 from peakmix import policy
 from peakmix.arrays import Floats
-from peakmix.core import densities
+from peakmix.core import Rows, densities
 from peakmix.fitting import Fitted
 from peakmix.inference.records import Test
 
@@ -23,8 +23,8 @@ _NOTE = (
 class Residuals:
     """For counts with no window. Random effects are taken as known."""
 
-    def __init__(self, fitted: Fitted) -> None:
-        self.plan, self.rows = fitted.solution.plan, fitted.solution.rows
+    def __init__(self, fitted: Fitted, rows: Rows | None = None) -> None:
+        self.plan, self.rows = fitted.solution.plan, rows or fitted.solution.rows
         self.states = self.plan.at(fitted.solution.state[None], self.rows)[0]  # (row or 1, slot)
         self.weights = self.plan.weights(self.states)  # (row or 1, component)
         self.means, sd = self.plan.moments(self.states)

@@ -1,0 +1,34 @@
+"""Records on a survey's few days stand for the days about them."""
+
+import numpy as np
+import pytest
+
+import peakmix as pm
+
+DAYS = 130 + np.cumsum(np.tile([3, 4, 6, 4], 4))
+
+
+def surveyed(year):
+    flowers = np.random.default_rng(0).normal(165, 12, 300)
+    return np.datetime64(f"{year}-01-01") + DAYS[abs(flowers[:, None] - DAYS).argmin(axis=1)]
+
+
+@pytest.mark.parametrize("year", [2019, 2020])
+def test_visits_are_no_peaks(year):
+    fit = pm.fit(pm.times(surveyed(year), window="cycle"))
+    assert "taken as visits" in fit.headline
+    assert [each.at for each in fit.peaks] == [pytest.approx(165, abs=2)]
+
+
+def test_days_of_the_year_may_be_visits_too():
+    days = (surveyed(2019) - np.datetime64("2019-01-01")).astype(int)
+    fit = pm.fit(pm.read({"doy": days}))
+    assert fit.headline.startswith("Peak 1")
+    assert "taken as visits" in fit.headline
+
+
+def test_records_on_any_day_are_no_visits():
+    rng = np.random.default_rng(0)
+    for n in (20, 40, 80, 160):
+        dates = np.datetime64("2019-01-01") + rng.normal(165, 12, n).astype(int)
+        assert "visits" not in pm.fit(pm.times(dates, window="cycle")).headline
