@@ -314,6 +314,7 @@ NARROW_CLASSES = 0.05  # of the variance of counts: classes that hide less count
 COUNTS_PER_PARAMETER = 2  # in a usual model, which may always have two
 NOTABLE_UNSEEN = 0.02  # of the cases seen: with fewer outside a window, a misfit spoils no mean
 MISSED_MEAN = 0.05  # of the counts' mean: a lognormal that plainly misses by more cannot win
+MISSED_TOTAL = 0.4  # in logs: a regression whose means are further from the total is refitted
 MIDDLE_RATES = 0.95  # the share of rows whose rates are given as a range
 WIDEST_FOLD = 100.0  # a wider range of rates says only that the lowest is near 0
 LEAST_ABOVE_TOP = 3.0  # cases expected above the highest count; with fewer, none may be chance

@@ -73,3 +73,30 @@ def test_rows_in_a_series_are_owned_to():
     ):
         fit = pm.fit(pm.counts(counts[order], covariates={"x": x[order]}), formula="mean ~ x")
         assert ("neighbouring rows are alike" in fit.headline) == is_said
+
+
+def test_a_hump_at_one_level_is_not_hidden_by_the_others():
+    rng, dose, kind = np.random.default_rng(0), np.arange(300) % 5, np.arange(300) // 100
+    means = np.array([[20, 40, 70, 50, 25], [70, 35, 25, 30, 60], [30] * 5])[kind, dose]
+    counts, names = rng.poisson(means), np.array([*"abc"])[kind]
+    sample = pm.counts(counts, covariates={"dose": dose, "kind": names})
+    assert "bends with dose" in pm.fit(sample, "poisson", formula="rate ~ kind * dose").headline
+    groups = {k: pm.counts(counts[names == k], covariates={"dose": dose[:100]}) for k in "abc"}
+    summary = " ".join(str(pm.fit_each(groups, formula="rate ~ dose")).split())
+    assert "In a and b the counts bend with dose" in summary
+
+
+def test_an_effect_on_the_mean_keeps_the_total():
+    rng = np.random.default_rng(0)
+    x = rng.normal(size=400)
+    counts = rng.poisson(1e4 / (1 + np.exp(-4 * x)) * rng.gamma(1, 1, 400)) * (
+        rng.random(400) > 0.3
+    )
+    fit = pm.fit(pm.counts(counts, covariates={"x": x}), formula="mean ~ x", heaps="keep")
+    ratio = float(fit.headline.partition("multiplied by ")[2].split()[0])
+    assert np.average(x, weights=ratio**x) == pytest.approx(np.average(x, weights=counts), abs=0.01)
+
+
+def test_large_counts_in_steps_have_no_heap_on_fives():
+    counts = 225 * np.random.default_rng(0).negative_binomial(0.3, 0.003, 200)
+    assert "recorded in steps of 225" in pm.fit(pm.counts(counts)).headline

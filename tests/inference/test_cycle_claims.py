@@ -175,3 +175,15 @@ def test_the_tail_of_an_outbreak_in_classes_of_six_hours_is_no_peak():
     headline = pm.fit(pm.times(onsets, cycle="week", window="cycle")).headline
     assert headline.startswith("Peak Sun")
     assert "extrapolation" not in headline
+
+
+@pytest.mark.parametrize("shape", [0.5, np.inf])
+def test_readings_at_angles_count_as_far_as_they_agree(shape):
+    rng = np.random.default_rng(0)
+    winds = rng.uniform(0, 360, 200)
+    means = 1000 * np.exp(np.cos(np.radians(winds - 240)))
+    counts = rng.poisson(means * (rng.gamma(shape, 1 / shape, 200) if shape < 1 else 1))
+    fit = pm.fit(pm.angles(winds, counts, unit="degrees", exposure=np.ones(200)))
+    (peak,) = fit.peaks
+    assert peak.lower < 240 < peak.upper
+    assert (peak.upper - peak.lower > 15) == (shape < 1)

@@ -177,7 +177,7 @@ def sudden_outbreak(top):
 )
 def test_a_move_is_between_the_peaks_that_the_cases_gave(made, tops):
     fits = [pm.fit(made(each)) for each in tops]
-    first, second = (each.peaks[0] for each in fits)
+    (first,), (second,) = (each.peaks for each in fits)
     row = moved(pm.contrast(*fits))
     assert row["estimate"] == approx(second.at - first.at, abs=0.01)
     below = np.hypot(first.upper - first.at, second.at - second.lower)

@@ -47,3 +47,14 @@ def test_a_change_of_shape_about_a_steady_mean_date_is_no_drift():
     fit = pm.fit(pm.times(WEEKS, rng.poisson(rate)), "vonmises + uniform")
     assert fit.estimates().filter(term="drift")["lower"].item() > 0
     assert "later each year" not in fit.headline
+
+
+def test_a_season_with_a_handful_of_cases_is_not_dated():
+    rng, tops = np.random.default_rng(0), {2013: 120, 2014: 115, 2015: 230, 2016: 60}
+    dates = [
+        np.datetime64(f"{k}-01-01") + rng.normal(e, 25, 150).astype(int) for k, e in tops.items()
+    ]
+    few = np.datetime64("2012-01-01") + np.array([120, 150, 157, 165, 172, 180])
+    headline = pm.fit(pm.times(np.concatenate([few, *dates]), window=("2012", "2016"))).headline
+    assert "The seasons peaked on" in headline
+    assert "2012," not in headline

@@ -35,6 +35,7 @@ class Sample(ABC):
     with_heaps: "Sample | None" = None  # the sample as it was, if a fit took heaps out of it
     lone_heap: bool = False  # one of them lay on a single value, as a real peak also may
     burst: float = 1.0  # the recorded cases that count as one, if they came in bursts
+    dispersion: float = 1.0  # of counts that were read at one angle
     own_notes: tuple[str, ...] = ()  # those of `notes` that pooling writes afresh
     columns: Columns = field(default_factory=dict)  # covariates: an entry for each of `rows()`
     unit_columns: tuple[str, ...] = ()  # of its table: they name participants or the like

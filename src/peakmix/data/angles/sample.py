@@ -1,6 +1,6 @@
 """Samples of angles: directions, phases, and errors about a target."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any, Self
 
 import numpy as np
@@ -11,6 +11,7 @@ from peakmix.data.angle_tally import AngleTally
 from peakmix.data.angles import own_item
 from peakmix.data.angles.doubts import doubts, refuse_missing_codes
 from peakmix.data.angles.nontargets import NontargetCoding, coding_of
+from peakmix.data.angles.readings import Readings
 from peakmix.data.angles.scale import Scale, to_length
 from peakmix.data.axis import Axis
 from peakmix.data.cells import CycleCells
@@ -79,6 +80,7 @@ class AngleTable:
     weighing: Weighing
     exposure: AngleTally | None = None  # at each value, if the weights are readings of a count
     notes: tuple[str, ...] = ()  # on how the non-targets were read
+    readings: Readings = field(default_factory=Readings)
 
     @classmethod
     def of(
@@ -129,7 +131,10 @@ class AngleTable:
         effort = None if exposure is None else AngleTally.of(present, exposure[used], period)
         skipped, notes = n_rows - len(present), (note,) * bool(note)
         weighing = Weighing.of(often, len(present))
-        return cls(scale, tallied, seen, compass, skipped, rows, columns, weighing, effort, notes)
+        found = cls(scale, tallied, seen, compass, skipped, rows, columns, weighing, effort, notes)
+        if exposure is None or often is None:
+            return found
+        return replace(found, readings=Readings.of(often, exposure[used]))
 
     def __add__(self, other: Self) -> Self:
         period = self.scale.period
@@ -151,6 +156,7 @@ class AngleTable:
             self.weighing + other.weighing,
             self.exposure and other.exposure and self.exposure.pooled(other.exposure, period),
             tuple(dict.fromkeys(self.notes + other.notes)),
+            self.readings + other.readings,
         )
 
     def sample(self, resolution: float | str = "auto") -> "AngleSample":
@@ -205,6 +211,15 @@ class AngleTable:
         found = self._on(grid.step, grid, False)
         note = f"Counts were taken per unit of exposure, in {count:,} arcs (--resolution)."
         notes, cells = (note, *found.notes), replace(found.cells, watched=watched)
+        cases, effort = (
+            np.bincount(
+                (grid.nearest(e.values) % period / grid.step + 0.25).astype(np.intp) % count,
+                e.weights,
+                count,
+            ).astype(float)
+            for e in (self.tallied, self.exposure)
+        )
+        found = replace(found, dispersion=self.readings.dispersion(cases, effort))
         return replace(
             found, cells=cells, arcs=grid, automatic=automatic, notes=notes, own_notes=notes
         )

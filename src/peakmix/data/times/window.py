@@ -68,7 +68,7 @@ class Window:
                 f"The events run from {self}, which is less than a {cycle}, so it is not clear "
                 "whether nothing happened in the rest of it or nobody looked. Give the time "
                 'watched as window=(first, last) (--window FIRST..LAST), or window="cycle" for '
-                f"the whole {cycle}."
+                f"the whole {cycle}. That suits one outbreak, with no cases before or after."
             )
 
     def within_limit(self) -> "Window":

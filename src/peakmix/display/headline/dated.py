@@ -452,7 +452,8 @@ def _is_list(sample: Sample) -> bool:
 
 def _is_dated(season: Season) -> bool:
     """Whether its own cases say when it peaked."""
-    return bool(season.dates and season.own_time and not season.forecast)
+    has_cases = season.n >= 2 * policy.CASES_A_SEASON
+    return bool(season.dates and season.own_time and has_cases and not season.forecast)
 
 
 def no_peak_shown(verdict: str | None, cycle: str, highest: str | None) -> list[str]:

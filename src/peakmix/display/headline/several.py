@@ -2,8 +2,6 @@
 
 from collections.abc import Sequence
 
-import numpy as np
-
 from peakmix import policy
 from peakmix.arrays import TAU
 from peakmix.data.axis import Axis
@@ -22,12 +20,10 @@ def several_peaks(
     Peaks that are `from_cases` are not the curve's, so its heights say nothing of them.
     """
     axis, solution = fitted.sample.axis, fitted.solution
-    curve = TAU * FittedCurve(fitted).mean_by_step
-    at = np.array([each.at for each in peaks]) / (axis.per_radian * TAU)
-    heights, trough = (
-        curve.take(np.rint(at * len(curve)).astype(int), mode="wrap"),
-        float(curve.min()),
-    )
+    curve = FittedCurve(fitted)
+    tops = curve.places.searchsorted([each.at / axis.per_radian for each in peaks])
+    heights = TAU * curve.mean_by_step.take(tops, mode="wrap")
+    trough = TAU * float(curve.heights.min())
     by_shares = from_cases or trough < policy.HIGH_TROUGH
     if by_shares and is_partly_watched(solution.rows):
         shares = f"{listed([percent(each.share) for each in peaks])} of the cases seen"
@@ -35,7 +31,7 @@ def several_peaks(
     if by_shares:
         text = f"{len(peaks)} peaks: {listed(places)}. {_between_dips(axis, peaks)}"
         is_outdone = not from_cases and bool(heights.max() > policy.NOTABLE_CAUSE * heights[0])
-        highest = axis.label(peaks[heights.argmax()].at)
+        highest = axis.label(peaks[int(heights.argmax())].at)
         return text + f". The one at {highest} is the highest" * is_outdone
     is_low = (heights < 1) & (heights < heights.max())
     order, count = is_low.argsort(kind="stable"), int((~is_low).sum())

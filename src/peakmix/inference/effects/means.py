@@ -87,7 +87,10 @@ def regress(
 
     With each row's `trials`, the link is the logit and the variance a beta-binomial's.
     """
-    if (regressed := _regressed(matrix, rows, trials)) is None:
+    regressed = _regressed(matrix, rows, trials)
+    if regressed is not None and trials is None and _misses_total(matrix @ regressed[0], rows):
+        regressed = _regressed(matrix, rows, None, most=0.0)
+    if regressed is None:
         return None
     slopes, se, influence = regressed
     covariance, df = (influence * rows.weight) @ influence.T, rows.n - len(slopes)
@@ -96,6 +99,14 @@ def regress(
         deviations = clusters.deviations_of_means(influence)
         covariance, df = deviations.T @ deviations, clusters.df
     return slopes, with_errors(covariance, np.maximum(se, np.sqrt(covariance.diagonal()))), df
+
+
+def _misses_total(logs: Floats, rows: Rows) -> bool:
+    """With that variance a small count has the say of a large one. A Poisson's keeps the total."""
+    means = np.exp(logs + (0.0 if rows.offset is None else rows.offset[:, 0]))
+    return bool(
+        abs(np.log(rows.weight @ means / (rows.weight @ rows.centre))) > policy.MISSED_TOTAL
+    )
 
 
 def _of_fitted_means(
@@ -155,11 +166,12 @@ def design_columns(solution: Solution, rows: Rows) -> tuple[dict[str, Meaning], 
 
 
 def _regressed(
-    matrix: Floats, rows: Rows, trials: Floats | None
+    matrix: Floats, rows: Rows, trials: Floats | None, most: float = np.inf
 ) -> tuple[Floats, Floats, Floats] | None:
     """The coefficients, their errors, and (coefficient, row) the influence of each case.
 
     None if they do not settle, as when a level has only zeros or two formulas are collinear.
+    The overdispersion is at `most` so much.
     """
     counts, weight, df = rows.centre, rows.weight, rows.n - matrix.shape[1]
     offset = 0.0 if rows.offset is None else rows.offset[:, 0]
@@ -194,7 +206,7 @@ def _regressed(
         # A step towards the variance at which Pearson's χ² equals its degrees of freedom.
         step = (pearson - 1) * rows.n / (weight @ multiplier + 1e-300)
         overdispersion = np.clip(
-            overdispersion * pearson + step, 0.0, np.inf if trials is None else 1.0
+            overdispersion * pearson + step, 0.0, most if trials is None else 1.0
         )
     else:
         return None

@@ -153,8 +153,8 @@ def _hidden(solution: Solution, level: float) -> Iterator[Turn]:
     straight = [name for name in slopes if len(np.unique(matrix[:, columns[name]])) > 2]
     if not straight:
         return
+    plain, trials = matrix, _trials(solution, rows)
     matrix = np.hstack([matrix, matrix[:, [columns[name] for name in straight]] ** 2])
-    trials = _trials(solution, rows)
     tested = common = regress(matrix, rows, solution, trials)
     # Interactions give each row a vertex of its own, so the one they share is found without them.
     crossed = [columns[each] for name in straight for each in slopes[name]]
@@ -171,6 +171,20 @@ def _hidden(solution: Solution, level: float) -> Iterator[Turn]:
             is_top, own = bool(found[0][1] < 0), [columns[name], square % matrix.shape[1], *crossed]
             turns = _has_two_arms(solution, rows, matrix, own, at, is_top)
             yield Turn(name, (), is_top, p_value, trend=0 if turns else int(np.sign(found[0][0])))
+        elif slopes[name]:
+            own = [columns[each] for each in (name, *slopes[name])]
+            by_level = regress(np.hstack([plain, plain[:, own] ** 2]), rows, solution, trials)
+            p_value = _any_bend(*_pair(by_level, [*range(-len(own), 0)])) if by_level else 1.0
+            if p_value * len(straight) < policy.MISFIT:
+                yield Turn(name, (), True, p_value, trend=1)
+
+
+def _any_bend(slopes: Floats, covariance: Floats, df: float) -> float:
+    """The least p-value of the bends at each level of an interaction, times their number."""
+    sums = np.eye(len(slopes))
+    sums[:, 0] = 1
+    scores = sums @ slopes / np.sqrt(np.vecdot(sums @ covariance, sums))
+    return float(len(slopes) * 2 * special.stdtr(df, -abs(scores).max()))
 
 
 def _has_two_arms(

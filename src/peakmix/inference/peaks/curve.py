@@ -10,7 +10,7 @@ from peakmix.arrays import TAU, Bools, Floats, Ints
 from peakmix.core import densities
 from peakmix.fitting import Fitted
 from peakmix.fitting.basins import basins
-from peakmix.inference.bins import Bins, bins_of
+from peakmix.inference.bins import Bins, CycleBins, bins_of
 from peakmix.inference.intervals import Information, Request, limits_of, principal_steps
 from peakmix.inference.peaks.dips import falls_to, heights_of_dips
 from peakmix.inference.peaks.exposure import bins_at, typical_exposure
@@ -71,6 +71,10 @@ class FittedCurve:
     @cached_property
     def mean_by_step(self) -> Floats:
         """A spike within a step may have any height, and as the highest top would go untested."""
+        if self.step and isinstance(self.bins, CycleBins) and self.bins.natural:
+            starts = self.bins.start - self.bins.start[0]
+            own = starts.searchsorted((self.places - self.bins.start[0]) % TAU, "right") - 1
+            return np.asarray(np.bincount(own, self.heights) / np.bincount(own).clip(1))[own]
         reach = int(self.step / TAU * len(self.heights) / 2)
         box = np.full(2 * reach + 1, 1 / (2 * reach + 1))
         return np.convolve(np.pad(self.heights, reach, "wrap"), box, "valid")

@@ -53,7 +53,9 @@ class Shape:
             if curve.fitted.solution.typical is not None:
                 return found
             excess = excess_over_dips(curve.bins, curve.places[tops], curve.places[dips], 0.0)
-            return np.minimum(found, excess / policy.DIP_SCORES[0])
+            return np.where(
+                curve.is_seen[dips], np.fmin(found, excess / policy.DIP_SCORES[0]), found
+            )
         closing = (np.arange(len(dips)) == len(dips) - 1) & (not curve.plan.circular)
         at_tops, at_dips = curve.places[np.where(closing, 0, [tops, dips])]
         excess = excess_over_dips(curve.bins, at_tops, at_dips, self.roughness)

@@ -8,10 +8,12 @@ import numpy as np
 from peakmix import policy
 from peakmix.arrays import Floats
 from peakmix.core import rows_of
+from peakmix.data.covariates import columns_at
 from peakmix.fitting import Fitted
 from peakmix.fitting.observed import covariates_of
 from peakmix.inference.effects.means import has_plain_counts
 from peakmix.inference.tests.spread import Residuals
+from peakmix.model.codings import as_column, is_missing
 
 
 @np.errstate(all="ignore")
@@ -22,15 +24,15 @@ def serial_correlation(fitted: Fitted) -> float | None:
     if regression is None or solution.rows.by_cluster or not has_plain_counts(solution):
         return None
     rows = rows_of(sample.rows())
-    design = regression.matrix(
-        covariates_of(sample, [name for each in fitted.formulas for name in each.columns])
-    )
-    kept = np.flatnonzero(np.isfinite(rows.lower + design.sum(axis=1)) & (rows.weight == 1))
-    rows = replace(rows, design=design)[kept[: policy.TESTED_ROWS]]
+    columns = covariates_of(sample, [name for each in fitted.formulas for name in each.columns])
+    is_left = np.any([is_missing(as_column(each)) for each in columns.values()], axis=0)
+    kept = np.flatnonzero(np.isfinite(rows.lower) & (rows.weight == 1) & ~is_left)
+    kept = kept[: policy.TESTED_ROWS]
+    if len(kept) < min(solution.rows.n / 2, policy.TESTED_ROWS):
+        return None  # a table of frequencies
+    rows = replace(rows[kept], design=regression.matrix(columns_at(columns, kept)))
     steps = np.diff(rows.lower)
     rises, falls = (steps > 0).sum(), (steps < 0).sum()
-    if len(rows) < solution.rows.n / 2 and len(rows) < policy.TESTED_ROWS:
-        return None  # a table of frequencies
     if not min(rises, falls) > policy.UNSORTED * max(rises, falls):
         return None
     mean, variance = Residuals(fitted, rows).moments

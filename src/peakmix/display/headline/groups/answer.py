@@ -23,11 +23,14 @@ from peakmix.display.headline.unusual import shared_surge
 from peakmix.display.pages import criterion_of
 from peakmix.display.terms import rates_and_precision, zero_component
 from peakmix.fitting import Fitted
+from peakmix.inference.effects import with_turns
 from peakmix.inference.intervals import Request, estimate_each
 from peakmix.inference.records import Coefficient, Estimate, Ranking, Summary
 from peakmix.inference.tests import is_at_chance
 from peakmix.inference.totals import totals_of
 from peakmix.model.meaning import Meaning
+
+_MOST_SOUGHT = 30  # groups in which a bend is sought
 
 
 def groups_answer(fits: Named) -> str:
@@ -174,5 +177,20 @@ def _of_effects(fits: Named) -> str:
         return found
     return (
         f"{found} Its {level_of(level)} interval shows an effect in {plain[key]:,} of "
-        f"{len(own):,} groups."
+        f"{len(own):,} groups.{_of_bends(fits)}"
+    )
+
+
+def _of_bends(fits: Named) -> str:
+    if len(fits) > _MOST_SOUGHT:
+        return ""
+    bends: dict[str, list[str]] = {}
+    for name, each in fits.items():
+        for turn in with_turns(each.estimates, each.fitted).turns:
+            if not turn.predictors:
+                bends.setdefault(turn.covariate, []).append(name)
+    return "".join(
+        f" In {named_or_counted(names)} the counts bend with {covariate}, so one slope does not "
+        "describe them."
+        for covariate, names in bends.items()
     )
