@@ -99,4 +99,4 @@ def test_an_effect_on_the_mean_keeps_the_total():
 
 def test_large_counts_in_steps_have_no_heap_on_fives():
     counts = 225 * np.random.default_rng(0).negative_binomial(0.3, 0.003, 200)
-    assert "recorded in steps of 225" in pm.fit(pm.counts(counts)).headline
+    assert "heap" not in pm.fit(pm.counts(counts)).headline

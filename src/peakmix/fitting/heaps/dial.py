@@ -5,6 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
+from peakmix import policy
 from peakmix.arrays import TAU, Floats, Ints
 from peakmix.core import Rows
 from peakmix.data.axis import Axis
@@ -108,6 +109,9 @@ class Dial:
 def dial_of(axis: Axis, rows: Rows) -> Dial | None:
     """None where a heap could not be told from a peak: in weeks, months or unequal arcs."""
     if axis.period is None:
+        is_beyond = rows.weight @ (rows.lower > _MOST_COUNTS) > policy.TYPOS * rows.n
+        if is_beyond and np.gcd.reduce(rows.lower.astype(np.int64)) > 1:
+            return None  # their step is too fine to matter, and would pass for rounding
         return Dial(axis, rows, int(min(max(rows.lower.max(), 0), _MOST_COUNTS)) + 2, _ROUND_COUNTS)
     cell = float(rows.width.max())
     if axis.cycle == "year":

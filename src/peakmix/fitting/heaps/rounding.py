@@ -56,8 +56,7 @@ def _unit(dial: Dial) -> Rounding | None:
         return None
     step = max(int(np.gcd.reduce(values)), _factor_but_for_typos(dial, values[values > 0]))
     unseen = 1 - dial.cases.sum() / dial.rows.n  # beyond the dial
-    divides_all = not (dial.rows.lower % step).any()
-    if step == 1 or (unseen > policy.TYPOS and not divides_all) or dial.rows.width.any():
+    if step == 1 or unseen > policy.TYPOS or dial.rows.width.any():
         return None
     marks = np.arange(step, dial.size, step)
     return Rounding(f"multiples of {step:,}", marks, step, 1, dial.cases[marks], is_unit=True)

@@ -74,7 +74,8 @@ class FittedCurve:
         if self.step and isinstance(self.bins, CycleBins) and self.bins.natural:
             starts = self.bins.start - self.bins.start[0]
             own = starts.searchsorted((self.places - self.bins.start[0]) % TAU, "right") - 1
-            return np.asarray(np.bincount(own, self.heights) / np.bincount(own).clip(1))[own]
+            means: Floats = (np.bincount(own, self.heights) / np.bincount(own).clip(1))[own]
+            return means
         reach = int(self.step / TAU * len(self.heights) / 2)
         box = np.full(2 * reach + 1, 1 / (2 * reach + 1))
         return np.convolve(np.pad(self.heights, reach, "wrap"), box, "valid")
