@@ -160,6 +160,7 @@ LEAST_BESIDE_HEAP = 10.0  # cases, on half as many marks; with fewer, the heap i
 FAVOURED_DAYS_GAIN = 5.0  # what ten more parameters than a swap has add to a likelihood by chance
 SWAP_EVIDENCE = 4.0  # a t statistic on 11 degrees of freedom: a chance of 0.1%
 DISASTER_SDS = 25.0  # of the days around it: what one day of a long record needs to be set apart
+LONGEST_DRIVE = 4  # days: a long weekend of recording; a longer rise may well be a real peak
 LONE_MARKS = 2 / 3  # of the distinct counts: if so many stand alone, they are the marks of classes
 LEAST_AT_VISIT = 3  # records: by chance, 1 such day in 27 has none on the days beside it
 STEADY_VISITS = 4.0  # times the usual gap: days with a longer one between them are no one survey

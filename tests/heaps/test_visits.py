@@ -32,3 +32,11 @@ def test_records_on_any_day_are_no_visits():
     for n in (20, 40, 80, 160):
         dates = np.datetime64("2019-01-01") + rng.normal(165, 12, n).astype(int)
         assert "visits" not in pm.fit(pm.times(dates, window="cycle")).headline
+
+
+def test_a_weekend_of_recording_is_not_the_peak():
+    days = np.random.default_rng(0).normal(95, 40, 320).astype(int)
+    days = np.append(days, np.repeat([115, 116, 117, 118], [9, 10, 28, 22]))
+    fit = pm.fit(pm.times(np.datetime64("2019-01-01") + days, window="cycle"))
+    assert "to 29 Apr 2019 was set apart" in fit.headline
+    assert fit.peaks[0].at == pytest.approx(95, abs=8)

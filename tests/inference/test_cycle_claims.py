@@ -187,3 +187,11 @@ def test_readings_at_angles_count_as_far_as_they_agree(shape):
     (peak,) = fit.peaks
     assert peak.lower < 240 < peak.upper
     assert (peak.upper - peak.lower > 15) == (shape < 1)
+
+
+def test_no_group_peaks_after_the_watch():
+    rng = np.random.default_rng(0)
+    minutes = {"a": rng.normal(30, 8, 300), "b": rng.normal(75, 20, 3000)}
+    clocks = {k: [f"00:{int(m):02}" for m in e if 0 <= m < 60] for k, e in minutes.items()}
+    groups = {k: pm.times(e, window=("00:00", "00:59")) for k, e in clocks.items()}
+    assert "In b the peak was not watched" in " ".join(str(pm.fit_each(groups)).split())

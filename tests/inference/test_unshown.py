@@ -24,7 +24,7 @@ def by_week(rate):
 def test_a_gap_in_a_plateau_is_no_dip():
     fit = by_week(lambda week: 40 / (1 + np.exp(abs(week - 30) - 12)))
     assert len(fit.peaks) == 1
-    assert "were highest on" not in fit.headline
+    assert "were highest about" not in fit.headline
 
 
 def test_cases_that_fall_towards_a_gap_show_its_dip():

@@ -33,3 +33,9 @@ def test_a_faint_season_does_not_drift_while_its_top_stays():
 def test_a_true_drift_is_told():
     cases = np.random.default_rng(0).poisson(5 + 100 * hump(150 + 1.5 * YEAR, 25))
     assert "The peak comes 1.5 days later each year" in pm.fit(pm.times(WEEKS, cases)).headline
+
+
+def test_a_level_that_only_steps_up_does_not_fall_first():
+    level = np.array([13] * 8 + [9] * 8 + [9, 24, 24, 24, 24, 50, 50, 50])[YEAR]
+    cases = np.random.default_rng(0).poisson(level * (1 + hump(150, 40)))
+    assert "falls and then rises" not in pm.fit(pm.times(WEEKS, cases)).headline

@@ -1,5 +1,7 @@
 """The dates that a headline gives for single seasons are those of their own cases."""
 
+import re
+
 import numpy as np
 
 import peakmix as pm
@@ -25,7 +27,7 @@ def test_an_unsteady_season_is_dated_by_its_highest_wave():
     rate = 15 + sum(60 * hump(each, 12) for each in days) + 110 * hump("2014-02-20", 9)
     own = np.datetime64("2014-05-01") > WEEKS
     fit = pm.fit(pm.times(WEEKS[own], rate[own].round()), "vonmises + uniform")
-    assert "Feb 2014" in fit.headline.partition("The seasons peaked on")[2]
+    assert "Feb 2014" in fit.headline.partition("were highest about")[2]
 
 
 def test_years_that_were_not_reported_make_no_surge_of_the_last_one():
@@ -56,5 +58,14 @@ def test_a_season_with_a_handful_of_cases_is_not_dated():
     ]
     few = np.datetime64("2012-01-01") + np.array([120, 150, 157, 165, 172, 180])
     headline = pm.fit(pm.times(np.concatenate([few, *dates]), window=("2012", "2016"))).headline
-    assert "The seasons peaked on" in headline
+    assert "were highest about" in headline
     assert "2012," not in headline
+
+
+def test_unlike_waves_are_dated_by_their_own_cases():
+    days = np.arange(1095)
+    sharp = np.exp(-abs(days - 755) / np.where(days < 755, 14, 10))
+    waves = 900 * np.exp(-(((days - 190) / 40) ** 2)) + 2000 * np.exp(-(((days - 520) / 60) ** 2))
+    cases = 50 + waves + 50_000 * sharp + 14_000 * np.exp(-(((days - 840) / 70) ** 2))
+    headline = pm.fit(pm.times(np.datetime64("2020-01-01") + days, cases.round())).headline
+    assert re.search(r"2[3-6] Jan 2022", headline)

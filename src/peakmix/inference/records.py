@@ -216,7 +216,7 @@ class Season:
     own_time: bool  # its own cases say when it peaked
     dates: tuple[dt.date, ...]  # of its peak, its start and its end
     weeks: tuple[int, ...]  # of those dates, if the data are weekly
-    highest: dt.date | None = None  # its peak, unless its cases are surely higher on another date
+    highest: dt.date | None = None  # by its smoothed cases, in a short record
 
 
 @dataclass(frozen=True)

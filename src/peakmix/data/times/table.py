@@ -456,8 +456,8 @@ def _settle_cycle(stamps: Stamps, is_series: bool) -> tuple[Stamps, Cycle]:
     is_daily = not stamps.repeats and len(at) > 2 and not ((at - at[0]) % DAY).any()
     if cycle is None and not is_daily and not Window.of(at, at).is_short("year"):
         raise InputError(
-            f"Timestamps over a year or more ({Window.of(at, at)}) can be placed on three cycles. "
-            'Give cycle="year", "week" or "day" (--cycle).'
+            f"Timestamps over most of a year or more ({Window.of(at, at)}) can be placed on three "
+            'cycles. Give cycle="year", "week" or "day" (--cycle).'
         )
     cycle = cycle or ("year" if is_daily else "day")
     is_mixed = not is_series and stamps.untimed.any()

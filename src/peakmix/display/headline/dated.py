@@ -405,18 +405,14 @@ class _Words:
                 f"The {cycle}s lean towards that time, but {too_few} establish a steady time for "
                 "the peak.",
             ]
-        if several := bool(self.findings.peaks[1:]):
+        if self.findings.peaks[1:]:
             found = [
                 f"The {curve} has {self.several()}.",
                 f"{opening} that the peaks keep these times.",
             ]
-        first = self.series.datetimes(self.series.start[0])
-        peaks = [e.highest for e in self.findings.seasons if e.highest and _is_dated(e)]
-        seen = [full_date(day) for day in peaks if np.datetime64(day) >= first]
+        seen = [full_date(e.highest) for e in self.findings.seasons if e.highest and _is_dated(e)]
         if max(1, count // 3) < len(seen) <= _MOST_NAMED:
-            found.append(
-                f"The seasons {'were highest' if several else 'peaked'} on {listed(seen)}."
-            )
+            found.append(f"The seasons' smoothed cases were highest about {listed(seen)}.")
         return found
 
 

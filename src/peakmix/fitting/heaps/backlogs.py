@@ -36,7 +36,7 @@ def backlogs(dial: Dial, asked: Floats) -> Heap | None:
         day
         for day in tall[np.bincount(marks[tall], minlength=dial.size)[marks[tall]] == 1].tolist()
         if 0 < day < len(rows) - 1  # at either end, its shoulders may be out of sight
-        and _is_lone(cases, watched, day)
+        and _is_lone(cases, watched, day, day + 1)
         and is_dispensable(dial, marks[day] * (TAU / dial.size), cases[day], asked)
     ]
     if not 0 < len(days) <= policy.MOST_PLACEHOLDERS or 2 * cases[days].sum() > rows.n:
@@ -49,6 +49,30 @@ def backlogs(dial: Dial, asked: Floats) -> Heap | None:
     return Heap(words, partial(_trimmed, dial, kept), lone=True)
 
 
+def drive(dial: Dial, asked: Floats) -> Heap | None:
+    """A few days in one year's list with far more records than those around, as in a bioblitz."""
+    rows, reach = dial.rows, policy.HEAP_NEIGHBOURS
+    if rows.stratum is None or rows.watched is None or not 4 * reach < len(rows) <= 366 + reach:
+        return None
+    cases, top = rows.weight, int(rows.weight.argmax())
+    if not 2 * reach <= top < len(rows) - 2 * reach or len(asked):
+        return None
+    usual = float(np.median(cases[top - 2 * reach : top + 2 * reach + 1]))
+    is_usual = cases < policy.PLACEHOLDER_RATIO * (usual + np.sqrt(usual))
+    first, end = top - int(is_usual[top::-1].argmax()) + 1, top + int(is_usual[top:].argmax())
+    if not (usual >= 1 and 1 < end - first <= policy.LONGEST_DRIVE):
+        return None
+    own, excess = cases[first:end], float((cases[first:end] - usual).sum())
+    is_tall = own.mean() > 2 * policy.PLACEHOLDER_RATIO * usual
+    if not (is_tall and _is_lone(cases, rows.watched.weight, first, end) and 3 * excess < rows.n):
+        return None
+    kept = np.ones(len(rows))
+    kept[first:end] = usual / own
+    dates = " to ".join(_dates(dial, [first, end - 1]))
+    words = f"A heap of {sized(excess, rows.n)} from {dates} was set apart, as one drive or event."
+    return Heap(words, partial(_trimmed, dial, kept), lone=True)
+
+
 def _dates(dial: Dial, days: list[int]) -> list[str]:
     rows = dial.rows[np.array(days)]
     assert rows.stratum is not None
@@ -58,15 +82,14 @@ def _dates(dial: Dial, days: list[int]) -> list[str]:
     ]
 
 
-def _is_lone(cases: Floats, watched: Floats, day: int) -> bool:
-    def tally(offsets: Ints) -> Tally:
-        days = day + offsets
+def _is_lone(cases: Floats, watched: Floats, first: int, end: int) -> bool:
+    def tally(days: Ints) -> Tally:
         days = days[(days >= 0) & (days < len(cases))]
         return Tally(float(cases[days].sum()), float(watched[days].sum()))
 
     far = np.arange(2, policy.HEAP_NEIGHBOURS + 1)
-    before, top, after = (tally(np.array([each])) for each in (-1, 0, 1))
-    beyond = tally(np.append(-far, far))
+    before, top, after = map(tally, np.split(np.arange(first - 1, end + 1), [1, end - first + 1]))
+    beyond = tally(np.append(first - far, end - 1 + far))
     return stands_alone(top, (before, after), beyond, policy.HEAP_CHANCE / len(cases))
 
 

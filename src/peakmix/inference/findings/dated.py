@@ -33,7 +33,12 @@ from peakmix.inference.seasons.folded import Folded
 from peakmix.inference.seasons.majority import checked_by_seasons
 from peakmix.inference.seasons.months import checked_by_months
 from peakmix.inference.seasons.surge import surge_of
-from peakmix.inference.seasons.table import calendar_ratio, calendar_share, season_table
+from peakmix.inference.seasons.table import (
+    calendar_ratio,
+    calendar_share,
+    season_table,
+    with_busiest_dates,
+)
 from peakmix.inference.seasons.top import recent_top
 from peakmix.inference.seasons.verdict import departures, odd_year, recurrence, verdict_of
 
@@ -120,6 +125,8 @@ def _with_seasons(
         cycles = recorded.cycles_from(own.calendar.cut)
         totals = [float(recorded.cases[cycles == start].sum()) for start in own.calendar.starts]
         seasons = [replace(each, n=n) for each, n in zip(seasons, totals, strict=True)]
+        if len(seasons) <= 3 * policy.FEW_CYCLES:  # only a few are ever named
+            seasons = with_busiest_dates(seasons, own.calendar)
         found = replace(found, seasons=tuple(seasons))
     if typical is None:
         return found

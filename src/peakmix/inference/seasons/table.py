@@ -14,7 +14,7 @@ from peakmix.inference.curves.outline import outline
 from peakmix.inference.curves.stretch import share_inside
 from peakmix.inference.records import Estimates, Season, Surge
 from peakmix.inference.seasons.between import Timing, ordinary_seasons
-from peakmix.inference.seasons.top import higher_tops
+from peakmix.inference.seasons.top import busiest_times, higher_tops
 from peakmix.inference.student import quantile
 
 _DAYS = 365.25
@@ -45,6 +45,12 @@ def season_table(
         own = int(abs(calendar.starts + calendar.cut + 0.5 - surge.middle).argmin())
         seasons[own] = replace(seasons[own], unusual=True, oddity=seasons[own].oddity or "surge")
     return seasons
+
+
+def with_busiest_dates(seasons: list[Season], calendar: Calendar) -> list[Season]:
+    dates = _dates(calendar.series, busiest_times(calendar)[:, None])
+    both = zip(seasons, dates, strict=True)
+    return [replace(each, highest=next(iter(own), None)) for each, own in both]
 
 
 def _without(typical: Typical, spans: Bools) -> Typical:
@@ -85,8 +91,7 @@ def _rows(typical: Typical, typical_se: float, level: float, share: float) -> li
     for each in (peak, at, begins, ends):
         each[~forecast & ((calendar.totals == 0) | ~(seen.any(axis=1) | calendar.whole))] = np.nan
     unit = typical.link.plan.per_radian
-    higher, anywhere = higher_tops(typical, peak, start, length) * ~forecast
-    highest = np.where(anywhere != 0, calendar.time_of(calendar.starts, peak + anywhere), at)
+    higher = higher_tops(typical, peak, start, length) * ~forecast
     lower, upper = peak + np.minimum(-reach, higher), peak + np.maximum(reach, higher)
     places = np.array([peak, lower, upper, begins * TAU, ends * TAU]) % TAU * unit
     dates, first = _dates(series, np.array([at, begins, ends]).T), first_weekday(series)
@@ -101,7 +106,6 @@ def _rows(typical: Typical, typical_se: float, level: float, share: float) -> li
         (borrowed < policy.OWN_TIME).tolist(),
         dates,
         [() if first is None else tuple(_week_of(day, first) for day in own) for own in dates],
-        [next(iter(own), None) for own in _dates(series, highest[:, None])],
     ]
     return [Season(*row) for row in zip(*columns, strict=True)]
 

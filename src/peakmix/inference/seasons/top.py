@@ -6,7 +6,7 @@ from peakmix import policy
 from peakmix.arrays import TAU, Floats, Ints, centred
 from peakmix.core import densities
 from peakmix.fitting.basins import basins
-from peakmix.fitting.seasons import Typical
+from peakmix.fitting.seasons import Calendar, Typical
 from peakmix.inference.seasons.between import ordinary_seasons
 from peakmix.inference.seasons.between.scatter import Scatter
 from peakmix.inference.seasons.verdict import departures
@@ -73,10 +73,9 @@ def dates_of_tops(typical: Typical, peak: float) -> Scatter | None:
 
 
 def higher_tops(typical: Typical, peaks: Floats, starts: Floats, lengths: Floats) -> Floats:
-    """(2, season): in radians from its peak to where its cases are surely higher.
+    """(season,): in radians from its peak to where, within its extent, its cases are surely higher.
 
-    The first is within its extent, and the second anywhere in its year. Each is 0 where they are
-    not. Seasons share one shape, which a skewed or two-waved one may lack.
+    It is 0 where they are not. Seasons share one shape, which a skewed or two-waved one may lack.
     """
     calendar, kernel = typical.calendar, _kernel(typical)
     cases, amount = (
@@ -86,13 +85,32 @@ def higher_tops(typical: Typical, peaks: Floats, starts: Floats, lengths: Floats
     watched = amount @ kernel + 1e-300
     rates, variances = cases @ kernel / watched, cases @ kernel**2 / watched**2
     is_seen = watched > policy.FLANKED * watched.max(axis=1, keepdims=True)
-    inside = np.array([is_seen & ((_PLACES - starts[:, None]) % TAU <= lengths[:, None]), is_seen])
+    inside = is_seen & ((_PLACES - starts[:, None]) % TAU <= lengths[:, None])
     apart, each = centred(_PLACES - peaks[:, None]), np.arange(len(peaks))
-    top, at = (rates * inside).argmax(axis=2), abs(apart).argmin(axis=1)
+    top, at = (rates * inside).argmax(axis=1), abs(apart).argmin(axis=1)
     noise = departures(calendar.series).noise * (variances[each, top] + variances[each, at])
     margin = np.maximum(policy.OWN_TOP * np.sqrt(noise), policy.HIGHER_TOP * rates[each, at])
-    is_higher = inside.any(axis=2) & (rates[each, top] - rates[each, at] > margin)
+    is_higher = inside.any(axis=1) & (rates[each, top] - rates[each, at] > margin)
     return np.where(is_higher, apart[each, top], 0.0)
+
+
+def busiest_times(calendar: Calendar) -> Floats:
+    """(season,): when its cases were highest, with no model. NaN if that is where watching ends.
+
+    The kernel is Silverman's, and no narrower than a week or half a step.
+    """
+    found = np.full(len(calendar.totals), np.nan)
+    for season in np.flatnonzero(calendar.totals):
+        is_seen = calendar.amount[season] > 0
+        times, cases, amount = (
+            each[season, is_seen] for each in (calendar.middle, calendar.cases, calendar.amount)
+        )
+        quartiles = times[cases.cumsum().searchsorted(np.array([0.25, 0.75]) * cases.sum())]
+        width = max(0.67 * np.ptp(quartiles) * cases.sum() ** -0.2, 1 / 52, calendar.step / 2)
+        kernel = np.exp(-0.5 * ((times[:, None] - times) / width) ** 2)
+        top = ((kernel @ cases) / (kernel @ amount)).argmax()
+        found[season] = times[top] if 0 < top < len(times) - 1 else np.nan
+    return found
 
 
 def _with_limits(top: float, drawn: Floats, level: float) -> Floats:

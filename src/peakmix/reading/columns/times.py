@@ -12,7 +12,8 @@ from peakmix.reading.layout.spelling import NUMBERED_WEEK, YEAR, is_time, is_tim
 _LEAST_ACROSS = 4
 # The parts that make a date, the finest first. Each takes a year too, if there is one.
 _DATES = (("month", "day"), ("doy",), ("week",), ("biweek",), ("fourweek",), ("month",))
-_WHOLE = (("time", r"\d\d?:\d\d"), ("date", r"\d{1,4}([-/.])\w+\1\d{1,4}( 00:00(:00)?)?$"))
+_DATE = r"(\d{1,4}([-/.])\w+\2\d{1,4}|\d{4}:\d\d:\d\d)( 00:00(:00)?)?$"
+_WHOLE = (("time", r"\d\d?:\d\d"), ("date", _DATE))
 
 
 def named_parts(profile: Profile, listed: list[str]) -> ColumnPlan:

@@ -63,7 +63,8 @@ def _by_group(whole: Scan, options: ReadOptions) -> dict[Key, Any]:
     if whole.times is not None:
         if whole.times.n_partial == whole.account.kept > 0:
             raise InputError("No date has a day. For months, leave out --skip-partial-dates.")
-        makers = whole.times.groups(Keywords.of(vars(options)), whole.per_row, whole.cells)
+        keywords = Keywords.of(vars(options) | {"dated": whole.dated})
+        makers = whole.times.groups(keywords, whole.per_row, whole.cells)
     found: dict[Key, Sample | InputError] = {}
     for key, make in makers.items():
         try:

@@ -7,6 +7,7 @@ import polars.selectors as cs
 
 from peakmix.errors import InputError
 from peakmix.limits import MAX_GROUPS
+from peakmix.reading.columns.week_ends import are_ends
 from peakmix.reading.layout import name_key
 from peakmix.reading.options import ReadOptions
 from peakmix.reading.rows import Key, TableRows
@@ -34,6 +35,7 @@ class Scan:
             self.sources, self.doubt, self.account = [table.source], table.doubt, rows.account
             self.kind, self.columns = rows.plan.kind, rows.written.describe(rows.table)
             self.per_row = rows.plan.per_row
+            self.dated = options.dated or ("end" if are_ends(rows.profile, rows.written) else None)
             keep_rows = (alone and table.rest is None) or bool(rows.plan.covariates)
             is_whole = alone and table.rest is None and self.kind == "times"
             self.cells = _other_cells(rows) if is_whole else None

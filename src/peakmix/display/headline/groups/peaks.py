@@ -22,6 +22,7 @@ from peakmix.display.headline.dated import beyond_record
 from peakmix.display.headline.groups.ranges import Named, label_of, range_of, rows_of_term
 from peakmix.inference.criteria import bic
 from peakmix.inference.findings import dated_verdict, is_extrapolated
+from peakmix.inference.peaks import FittedCurve
 from peakmix.inference.records import Estimate, Peak, Summary, is_vague
 from peakmix.inference.reported import has_unsteady_date, main_peak
 from peakmix.inference.seasons.chronology import in_real_time
@@ -40,7 +41,7 @@ def of_peaks(fits: Named, period: float) -> str:
     peaks = {k: row for k, row in peaks.items() if k not in vague and k not in broad}
     unsteady = [name for name, each in fits.items() if _is_unsteady(each)]
     beyond = {k: when for k, row in peaks.items() if (when := beyond_record(fits[k].fitted, row))}
-    unseen = [k for k in peaks if k not in beyond and _is_extrapolated(fits[k])]
+    unseen = [k for k in peaks if k not in beyond and _is_extrapolated(fits[k], peaks[k])]
     peaks = {k: row for k, row in peaks.items() if k not in beyond and k not in unseen}
     loose = [
         _of_vague(fits, vague),
@@ -285,7 +286,10 @@ def _broad_peak(summary: Summary) -> Peak | None:
     return peak if peak and peak.plateau else None
 
 
-def _is_extrapolated(summary: Summary) -> bool:
+def _is_extrapolated(summary: Summary, peak: Estimate) -> bool:
+    rows, unit = summary.fitted.solution.rows, summary.fitted.sample.axis.per_radian
+    if summary.fitted.sample.series is None and rows.watched is not None:
+        return not FittedCurve(summary.fitted).is_seen_at(peak.estimate / unit)
     return is_extrapolated(summary.fitted, summary.estimates) and (
         summary.findings is None or summary.findings.extrapolated
     )

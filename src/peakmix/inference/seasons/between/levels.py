@@ -25,7 +25,7 @@ def growth(fitted: Fitted, level: float) -> Figures | None:
 
 def course_of_level(fitted: Fitted) -> Course:
     """Whether one rate of growth describes the years: set against a cubic, and against a step."""
-    sizes = _course(fitted)[0]
+    sizes, _, levels = _course(fitted)
     count = len(sizes.values)
     if count < policy.SEASONS_FOR_DRIFT:
         return "steady"
@@ -41,10 +41,11 @@ def course_of_level(fitted: Fitted) -> Course:
         return "unsteady" if sizes.spread(0.5)[0] > policy.UNSTEADY_SPREAD else "steady"
     # A turn must show in the totals too, as a curve overshoots where they only level off.
     thirds = [np.median(each) for each in np.array_split(sizes.values, 3)]
-    ends = np.array([thirds[0], thirds[2]])
-    if (thirds[1] - ends).min() > policy.NOTABLE_BEND:
+    stages = np.log([levels[a:b].mean() + 1e-9 for a, b in sizes.runs()])
+    rises = np.array([[own[1] - own[0], own[1] - own[2]] for own in (thirds, stages)])
+    if rises.min() > policy.NOTABLE_BEND:
         return "rises and then falls"
-    if (ends - thirds[1]).min() > policy.NOTABLE_BEND:
+    if rises.max() < -policy.NOTABLE_BEND:
         return "falls and then rises"
     return "at a changing pace" if is_wide else "unsteady"
 
