@@ -27,6 +27,7 @@ PLAIN_RESTART = 0.2  # of such a total: a revision leaves more, and a new start 
 SAME_DATE = 0.03  # of a cycle: yearly restarts of weekly totals keep this near to one date
 LAPSED_CASES = 50  # a list that lacks so many, at its quietest rate nearby, was not being kept
 LEAST_OF_USUAL_YEAR = 0.2  # if hardly a year has less, one with no record was not watched
+ENDEMIC_YEARS = 0.75  # of those with records are busy in all twelve months, as no outbreak is
 LAPSE_OVER_PAUSE = 4  # times any pause nearby: a shorter one may be the wait for the next visit
 MOST_STRAY_WORDS = 0.05  # with no more among its numbers, a covariate is mistyped, and not labels
 COLLINEAR = 1e-7  # of a column's spread: as in R's lm, the other columns must leave more than this

@@ -85,3 +85,13 @@ def test_a_mixtures_mean_that_only_levels_off_on_the_log_scale_has_no_turn():
         "rises, with no clear turn"
         in pm.fit(data, "2*poisson", formula="rate ~ poly(dose, 2)").headline
     )
+
+
+def test_a_sure_vertex_is_given_even_if_the_counts_show_one_arm():
+    rng = np.random.default_rng(0)
+    x = rng.uniform(0, 1, 500)
+    worms = rng.negative_binomial(0.3, 0.3 / (0.3 + 18 * np.exp(4 * (x - 0.6) ** 2)))
+    fit = pm.fit(
+        pm.counts(worms, covariates={"x": x}), "negativebinomial", formula="mean ~ poly(x, 2)"
+    )
+    assert float(re.search(r"lowest where x is (0\.\d+)", fit.headline)[1]) == approx(0.6, abs=0.1)

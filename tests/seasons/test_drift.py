@@ -35,7 +35,7 @@ def test_a_true_drift_is_told():
     assert "The peak comes 1.5 days later each year" in pm.fit(pm.times(WEEKS, cases)).headline
 
 
-def test_a_level_that_only_steps_up_does_not_fall_first():
+def test_a_level_that_falls_first_is_shown_to():
     level = np.array([13] * 8 + [9] * 8 + [9, 24, 24, 24, 24, 50, 50, 50])[YEAR]
     cases = np.random.default_rng(0).poisson(level * (1 + hump(150, 40)))
-    assert "falls and then rises" not in pm.fit(pm.times(WEEKS, cases)).headline
+    assert re.search("falls and then rises.* lower in", pm.fit(pm.times(WEEKS, cases)).headline)

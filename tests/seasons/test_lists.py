@@ -190,3 +190,18 @@ def test_a_long_list_with_no_drift_says_how_much_it_rules_out():
     )
     half = stats.t.ppf(0.975, 14) * line.stderr
     assert [float(words[0]), float(words[4])] == pytest.approx([half, half], rel=0.35)
+
+
+def test_a_register_that_was_sampled_every_fifth_year_is_not_empty_between():
+    rng, years = np.random.default_rng(0), np.arange(1880, 1906, 5).astype(str).astype("M8[D]")
+    headline = pm.fit(pm.times((years[:, None] + rng.integers(0, 365, (6, 200))).ravel())).headline
+    assert "taken as not watched" in headline
+    assert "have no" not in headline
+
+
+def test_a_record_may_end_a_second_into_an_hour():
+    rng = np.random.default_rng(0)
+    seconds = 86_400 * np.arange(60) + rng.normal(40_000, 5000, 60).astype(int)
+    times = np.datetime64("2020-03-01T00:00:00") + np.append(seconds, 61 * 86_400 + 39_600)
+    sample = pm.times(times, covariates={"x": rng.normal(size=61)})
+    assert "the peak is 11:" in pm.fit(sample, "vonmises", formula="mu ~ x").headline

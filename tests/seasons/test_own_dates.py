@@ -66,6 +66,6 @@ def test_unlike_waves_are_dated_by_their_own_cases():
     days = np.arange(1095)
     sharp = np.exp(-abs(days - 755) / np.where(days < 755, 14, 10))
     waves = 900 * np.exp(-(((days - 190) / 40) ** 2)) + 2000 * np.exp(-(((days - 520) / 60) ** 2))
-    cases = 50 + waves + 50_000 * sharp + 14_000 * np.exp(-(((days - 840) / 70) ** 2))
+    cases = 50 + waves + 50_000 * sharp + 25_000 * np.exp(-(((days - 840) / 60) ** 2))
     headline = pm.fit(pm.times(np.datetime64("2020-01-01") + days, cases.round())).headline
     assert re.search(r"2[3-6] Jan 2022", headline)

@@ -24,7 +24,12 @@ def bump(t, at):
         (8, lambda t: 30 * 1.2**t, "even", "spread evenly"),
         (8, lambda t: 30 * 1.2 ** np.floor(t), "even", "number of cases rises"),
         (4, lambda t: 0.02 + 0 * t, "unclear", "neither show a peak nor rule one out"),
-        (3, lambda t: 3 + bump(t, 0.2) + bump(t, 1.8) + bump(t, 2.5), "uneven", "peaked on"),
+        (
+            3,
+            lambda t: 3 + bump(t, 0.2) + bump(t, 1.8) + bump(t, 2.5),
+            "uneven",
+            "were highest about",
+        ),
         (4, lambda t: 3 + bump(t % 1, 0.4), "peaked", "typical season peaks"),
         (1, lambda t: 3 + bump(t, 0.4), "peaked", "Peak 2"),
     ],

@@ -116,6 +116,8 @@ class Rows:
     @cached_property
     def coverage(self) -> tuple[Floats, Floats]:
         """For arcs: edges from 0 to 2π, and the share of the weight per radian between them."""
+        if not self.width.all() and self.width.any():  # a record may end a second into an hour
+            return self[self.width > 0].coverage
         start = self.lower % TAU
         end, level = start + self.width, self.weight / (self.width * self.n)
         wraps = end > TAU

@@ -182,6 +182,13 @@ def _optimum(fitted: Fitted, estimates: Estimates, turn: Turn) -> str:
         subject += f" of {fitted.model.called(turn.component)}"
     if math.isnan(turn.at):
         trend = ("falls", "has no clear trend", "rises")[turn.trend + 1]
+        if not math.isnan(turn.unconfirmed):
+            top = "highest" if turn.is_top else "lowest"
+            return (
+                f"The fitted parabola bends clearly, and is {top} where {turn.covariate} is "
+                f"{figure(turn.unconfirmed)}. But by the counts alone the {subject} {trend}, with "
+                "no clear turn: one side may be level."
+            )
         return (
             f"Over the range of {turn.covariate}, the fitted {subject} {trend}, with no clear turn."
         )

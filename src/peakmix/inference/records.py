@@ -94,6 +94,7 @@ class Turn:
     lower: float = math.nan
     upper: float = math.nan
     is_lopsided: bool = False  # the counts do not follow its parabola
+    unconfirmed: float = math.nan  # the parabola's sure turn, where the counts may only level off
     trend: int = 0  # with no turn: the sign of a clear slope
     component: int | None = None
     parameter: str = "mean"

@@ -52,19 +52,25 @@ def lapses_in(records: Spans) -> tuple[Window, ...]:
 
 
 def _missed_years(seen: Spans) -> list[Window]:
-    """Whole years with no record, if they are few and the others are all busy."""
+    """Whole years with no record, if the others are all busy, and either most or busy all round.
+
+    Outbreaks may skip most years, but not a list that has records in every month of the rest.
+    """
     pauses = seen.start[1:] - seen.end[:-1]
     missed, starts = pauses // _YEAR, (seen.end[:-1] + pauses % _YEAR // 2) // DAY * DAY
     if missed.sum() < 2:  # one season may truly pass with no outbreak
         return []
-    years = np.unique((seen.middle - starts[missed.argmax()]) // _YEAR, return_inverse=True)[1]
+    cut = starts[missed > 0][(pauses % _YEAR)[missed > 0].argmin()]  # the most closely known
+    years = np.unique((seen.middle - cut) // _YEAR, return_inverse=True)[1]
     totals = np.bincount(years, seen.cases)
     least = max(policy.LAPSED_CASES, policy.LEAST_OF_USUAL_YEAR * np.median(totals))
-    if (
-        len(totals) <= max(2 * missed.sum(), policy.LEAST_SEASONS)
-        or np.quantile(totals, 0.1) < least
-    ):
+    months = np.unique(12 * years + seen.middle % _YEAR * 12 // _YEAR) // 12
+    are_most = len(totals) > 2 * missed.sum() and np.quantile(totals, 0.1) >= least
+    is_endemic = np.mean((np.bincount(months) == 12) & (totals >= least)) >= policy.ENDEMIC_YEARS
+    if len(totals) <= policy.LEAST_SEASONS or not (are_most or is_endemic):
         return []
+    if is_endemic:  # such a list has no off-season either
+        return [Window(int(seen.end[i]), int(seen.start[i + 1])) for i in np.flatnonzero(missed)]
     return [
         Window(int(start), int(start + count * _YEAR) // DAY * DAY)
         for start, count in zip(starts[missed > 0], missed[missed > 0], strict=True)

@@ -309,7 +309,7 @@ class _Words:
         way, size = "rises" if row.estimate > 1 else "falls", percent(abs(row.estimate - 1))
         if course not in ("steady", "unsteady"):
             moves = f"{way} {course}" if course == "at a changing pace" else course
-            stages = stages_of_level(self.fitted)
+            stages = stages_of_level(self.fitted, turns="then" in course)
             first, base = next(each for each in stages if each[1] > 0)
             levels = listed(
                 [
@@ -373,7 +373,8 @@ class _Words:
     def no_steady_peak(self) -> list[str]:
         verdict, cycle, count = self.findings.verdict, self.axis.cycle, self.findings.cycles
         has_peak = not math.isnan(self.row("peak").estimate)
-        if self.findings.unshared and has_peak:
+        is_placed = not (self.findings.extrapolated or self.row("peak").note)
+        if self.findings.unshared and has_peak and is_placed:
             return [
                 f"Taken together, the cases are highest at {self.place()}.",
                 f"But the {clusters_named(self.fitted)} do not establish that they share that "

@@ -115,7 +115,9 @@ def _optimum(
     if not is_inside:
         is_clear = abs(slopes[0]) > quantile(level, df) * math.sqrt(covariance[0, 0])
         agrees = is_clear and rise * slopes[0] > 0
-        return replace(turn, trend=int(np.sign(rise) * (ends_differ or agrees)))
+        turn = replace(turn, trend=int(np.sign(rise) * (ends_differ or agrees)))
+        is_within = values.min() < places[1] and places[2] < values.max()
+        return replace(turn, unconfirmed=float(places[0])) if is_within else turn
     top, lower, upper = places.tolist()
     return replace(turn, at=top, lower=lower, upper=upper, is_lopsided=is_lopsided)
 

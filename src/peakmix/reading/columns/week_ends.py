@@ -9,7 +9,7 @@ from peakmix.reading.cells import narrowed
 from peakmix.reading.columns.plan import ColumnPlan
 from peakmix.reading.columns.profile import Profile
 
-_ENDING = r".*(week|wk|period)end(ing.*|ed|date)?|end(of)?(week|period|date)"
+_ENDING = r".*(week|wk|period) ?end(ing.*|ed| ?date)?|end ?(of )?(week|period|date)"
 _SATURDAY, _SUNDAY = 5, 6
 
 

@@ -25,7 +25,7 @@ def growth(fitted: Fitted, level: float) -> Figures | None:
 
 def course_of_level(fitted: Fitted) -> Course:
     """Whether one rate of growth describes the years: set against a cubic, and against a step."""
-    sizes, _, levels = _course(fitted)
+    sizes = _course(fitted)[0]
     count = len(sizes.values)
     if count < policy.SEASONS_FOR_DRIFT:
         return "steady"
@@ -40,20 +40,34 @@ def course_of_level(fitted: Fitted) -> Course:
     if not is_wide and not (p_value < policy.LEVEL_BENDS and apart > policy.NOTABLE_BEND):
         return "unsteady" if sizes.spread(0.5)[0] > policy.UNSTEADY_SPREAD else "steady"
     # A turn must show in the totals too, as a curve overshoots where they only level off.
-    thirds = [np.median(each) for each in np.array_split(sizes.values, 3)]
-    stages = np.log([levels[a:b].mean() + 1e-9 for a, b in sizes.runs()])
-    rises = np.array([[own[1] - own[0], own[1] - own[2]] for own in (thirds, stages)])
-    if rises.min() > policy.NOTABLE_BEND:
-        return "rises and then falls"
-    if rises.max() < -policy.NOTABLE_BEND:
-        return "falls and then rises"
+    thirds = np.array_split(sizes.values, 3)
+    if turn := _turn([float(np.median(each)) for each in thirds], _least_turn(thirds)):
+        return "rises and then falls" if turn > 0 else "falls and then rises"
     return "at a changing pace" if is_wide else "unsteady"
 
 
-def stages_of_level(fitted: Fitted) -> list[tuple[str, float]]:
-    """The three runs of years within which the level differs least, and the mean level of each."""
+def _turn(three: list[float], least: float) -> int:
+    """1 if the middle stands above both ends, −1 if it lies below both, and else 0."""
+    rises = three[1] - np.array(three[::2])
+    return int(rises.min() > least) - int(rises.max() < -least)
+
+
+def _least_turn(thirds: list[Floats]) -> float:
+    """About two standard errors of a step between thirds, by the changes from year to year."""
+    noise = float(np.median(abs(np.diff(np.concatenate(thirds)))))
+    return max(policy.NOTABLE_BEND, 2 * noise * math.sqrt(math.pi / len(thirds[0])))
+
+
+def stages_of_level(fitted: Fitted, turns: bool) -> list[tuple[str, float]]:
+    """The three runs of years within which the level differs least, and the mean level of each.
+
+    If the level `turns` and those do not show it, they are the thirds.
+    """
     sizes, names, levels = _course(fitted)
-    return [(f"{names[a]} to {names[b - 1]}", float(levels[a:b].mean())) for a, b in sizes.runs()]
+    runs = sizes.runs()
+    if turns and not _turn([float(levels[a:b].mean()) for a, b in runs], 0.0):
+        runs = [(own[0], own[-1] + 1) for own in np.array_split(np.arange(len(levels)), 3)]
+    return [(f"{names[a]} to {names[b - 1]}", float(levels[a:b].mean())) for a, b in runs]
 
 
 def _course(fitted: Fitted) -> tuple[Scatter, list[str], Floats]:
