@@ -38,5 +38,20 @@ def test_a_weekend_of_recording_is_not_the_peak():
     days = np.random.default_rng(0).normal(95, 40, 320).astype(int)
     days = np.append(days, np.repeat([115, 116, 117, 118], [9, 10, 28, 22]))
     fit = pm.fit(pm.times(np.datetime64("2019-01-01") + days, window="cycle"))
-    assert "to 29 Apr 2019 was set apart" in fit.headline
+    assert "to 29 Apr 2019, but that heap" in fit.headline
     assert fit.peaks[0].at == pytest.approx(95, abs=8)
+
+
+def test_visits_that_differ_more_than_chance_make_no_second_peak():
+    rng, days = np.random.default_rng(0), 100 + 9 * np.arange(14)
+    for _ in range(10):
+        counts = rng.poisson(80 * np.exp(-0.5 * ((days - 160) / 25) ** 2) * rng.gamma(2, 0.5, 14))
+        dates = np.datetime64("2019-01-01") + days.repeat(counts)
+        assert len(pm.fit(pm.times(dates, window="cycle")).peaks) == 1
+
+
+def test_the_days_of_a_feast_are_the_peak_of_an_even_year():
+    days = np.append(np.random.default_rng(0).integers(0, 365, 700), np.repeat([183, 184, 185], 60))
+    assert pm.fit(pm.times(np.datetime64("2019-01-01") + days)).peaks[0].at == pytest.approx(
+        184.5, abs=1
+    )

@@ -28,7 +28,6 @@ def test_by_its_header(header):
 @pytest.mark.parametrize(
     ("first", "start"),
     [
-        (dt.date(2024, 1, 7), 0),  # a Sunday, which ends ISO week 1
         (dt.date(2023, 1, 7), 0),  # a Saturday, which ends MMWR week 1
         (dt.date(2023, 1, 1), 0),  # a Sunday, which starts it
         (dt.date(2023, 1, 2), 1),
@@ -37,3 +36,12 @@ def test_by_its_header(header):
 def test_by_the_numbers_of_its_weeks(first, start):
     table = {"week": np.arange(1, 53), "date": dates(first)}
     assert peak(table) == pytest.approx(start + 7 * 26.5, abs=0.7)
+
+
+def test_sundays_that_end_numbered_weeks_get_a_question_unless_they_are_called_starts():
+    weeks, sundays = {"week": np.arange(1, 53)}, dates(dt.date(2024, 1, 7))
+    with pytest.raises(pm.InputError, match="--dated end"):
+        peak(weeks | {"date": sundays})
+    assert peak(weeks | {"date": sundays}, dated="end") == pytest.approx(185.5, abs=0.7)
+    started = peak(weeks | {"week_start": sundays}, column="week_start")
+    assert started == pytest.approx(191.5, abs=0.7)

@@ -54,7 +54,7 @@ def lapses_in(records: Spans) -> tuple[Window, ...]:
 def _missed_years(seen: Spans) -> list[Window]:
     """Whole years with no record, if the others are all busy, and either most or busy all round.
 
-    Outbreaks may skip most years, but not a list that has records in every month of the rest.
+    Outbreaks may skip most years, but not a list that is busy in every month of the rest.
     """
     pauses = seen.start[1:] - seen.end[:-1]
     missed, starts = pauses // _YEAR, (seen.end[:-1] + pauses % _YEAR // 2) // DAY * DAY
@@ -64,9 +64,10 @@ def _missed_years(seen: Spans) -> list[Window]:
     years = np.unique((seen.middle - cut) // _YEAR, return_inverse=True)[1]
     totals = np.bincount(years, seen.cases)
     least = max(policy.LAPSED_CASES, policy.LEAST_OF_USUAL_YEAR * np.median(totals))
-    months = np.unique(12 * years + seen.middle % _YEAR * 12 // _YEAR) // 12
+    months = np.bincount(seen.middle % _YEAR * 12 // _YEAR, seen.cases, 12)
     are_most = len(totals) > 2 * missed.sum() and np.quantile(totals, 0.1) >= least
-    is_endemic = np.mean((np.bincount(months) == 12) & (totals >= least)) >= policy.ENDEMIC_YEARS
+    is_endemic = np.mean(totals >= least) >= policy.ENDEMIC_YEARS
+    is_endemic &= months.min() >= policy.ENDEMIC_MONTH * months.mean()
     if len(totals) <= policy.LEAST_SEASONS or not (are_most or is_endemic):
         return []
     if is_endemic:  # such a list has no off-season either

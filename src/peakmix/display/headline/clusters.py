@@ -48,9 +48,9 @@ def _of_neighbours(fitted: Fitted) -> str:
     if (correlation := serial_correlation(fitted)) is None:
         return ""
     return (
-        f"But neighbouring rows are alike (their residuals correlate at {correlation:.2f}), so the "
-        "intervals are too narrow, and an effect may be chance. Give --cluster a column of runs "
-        "of rows, such as years or sites."
+        f"But neighbouring rows are alike (their residuals correlate at {correlation:.2f}). If "
+        "they are in order of time or place, the intervals are too narrow: give --cluster a column "
+        "of runs of rows, such as years or sites."
     )
 
 

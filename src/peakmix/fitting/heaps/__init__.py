@@ -176,6 +176,7 @@ def _series(series: Series, dial: Dial, heaps: list[Heap]) -> Series:
     own = heaps[-1].classes[dial.marks(dial.rows)]
     firsts = np.flatnonzero(np.diff(own + dial.size * dial.rows.stratum, prepend=-np.inf))
     cases, amount = (np.add.reduceat(each, firsts) for each in (cases, series.amount))
+    cases /= heaps[-1].burst
     return Series(series.start[firsts], np.maximum.reduceat(series.end, firsts), cases, amount)
 
 

@@ -68,8 +68,14 @@ def drive(dial: Dial, asked: Floats) -> Heap | None:
         return None
     kept = np.ones(len(rows))
     kept[first:end] = usual / own
+    # With no season beneath them, as for the injuries of a feast, those days are the peak.
+    if abs(np.average(np.exp(1j * rows.centre), weights=cases * kept)) < policy.SEASON_BENEATH:
+        return None
     dates = " to ".join(_dates(dial, [first, end - 1]))
-    words = f"A heap of {sized(excess, rows.n)} from {dates} was set apart, as one drive or event."
+    words = (
+        f"The records were highest from {dates}, but that heap of {sized(excess, rows.n)} was set "
+        "apart, as one drive or event. If it is a real peak, give --heaps keep."
+    )
     return Heap(words, partial(_trimmed, dial, kept), lone=True)
 
 

@@ -6,10 +6,11 @@ from peakmix.errors import InputError
 from peakmix.parsing.dates import Style, read_stamps
 from peakmix.parsing.dates.clock import DAY, FIRST_MONDAY, WEEK, first_week_start, month_of
 from peakmix.reading.cells import narrowed
-from peakmix.reading.columns.plan import ColumnPlan
+from peakmix.reading.columns.plan import ColumnPlan, ask
 from peakmix.reading.columns.profile import Profile
 
-_ENDING = r".*(week|wk|period) ?end(ing.*|ed| ?date)?|end ?(of )?(week|period|date)"
+_ENDING = r".*(week|wk|period)( end| ?end(ing.*|ed| ?date))|end ?(of )?(week|period|date)"
+_STARTING = r".*(start|begin|commenc).*"
 _SATURDAY, _SUNDAY = 5, 6
 
 
@@ -17,8 +18,8 @@ def are_ends(profile: Profile, plan: ColumnPlan) -> bool:
     """By the header, or by a column of the weeks' numbers."""
     if plan.kind != "times" or plan.value is None or not plan.cases:
         return False
-    if profile.says(plan.value, _ENDING):
-        return True
+    if profile.says(plan.value, f"{_ENDING}|{_STARTING}"):
+        return not profile.says(plan.value, _STARTING)
     if (
         "week" not in profile.parts
         or profile.contents[week := profile.parts.index("week")] != "numbers"
@@ -39,7 +40,8 @@ def are_ends(profile: Profile, plan: ColumnPlan) -> bool:
         first = first_week_start(month_of(start + 3 * DAY) // 12 + 1970, weeks)
         return float(np.mean((start - first) // WEEK + 1 == numbers))
 
-    # A Sunday ends an ISO week but starts an MMWR one, and in some years they have one number.
-    if weekdays == {_SUNDAY}:
-        return agreement("iso") > max(agreement("mmwr"), 0.9)
-    return agreement("mmwr") > 0.9
+    # A Sunday ends an ISO week, but its number may only have been worked out from the date.
+    if weekdays == {_SUNDAY} and agreement("iso") > max(agreement("mmwr"), 0.9):
+        doubt = "each date is the last day of the week that is numbered beside it"
+        raise ask(profile.table, doubt, ["--dated end", "--dated start (the weeks start then)"])
+    return weekdays == {_SATURDAY} and agreement("mmwr") > 0.9

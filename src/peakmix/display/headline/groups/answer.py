@@ -187,7 +187,7 @@ def _of_bends(fits: Named) -> str:
     bends: dict[str, list[str]] = {}
     for name, each in fits.items():
         for turn in with_turns(each.estimates, each.fitted).turns:
-            if not turn.predictors:
+            if not turn.predictors and turn.p_value * len(fits) < policy.MISFIT:
                 bends.setdefault(turn.covariate, []).append(name)
     return "".join(
         f" In {named_or_counted(names)} the counts bend with {covariate}, so one slope does not "
