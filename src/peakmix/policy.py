@@ -244,6 +244,7 @@ MOST_PEAKS = 6  # that `compare` tries by default
 IDLE_SHIFTS = 3  # components; if shifts have not paid by then, more are slow and only trace a shape
 MOST_TRIALS = 1_000  # a larger count is seldom one of successes, so no binomial is tried
 CASES_PER_PARAMETER = 4.0  # a default model beyond one peak needs this many; fewer only fit noise
+MOST_COEFFICIENTS = 64  # beyond two components: more take minutes, and move no effect on the mean
 LEAST_CELLS = 3  # that any counts have: one count, and the empty stretch on each side of it
 CASES_PER_COEFFICIENT = 10.0  # the same for a mixture with covariates, as is usual in regression
 LEAST_ON_CYCLE = 3.0  # cases, to show a place and a width

@@ -100,3 +100,20 @@ def test_an_effect_on_the_mean_keeps_the_total():
 def test_large_counts_in_steps_have_no_heap_on_fives():
     counts = 225 * np.random.default_rng(0).negative_binomial(0.3, 0.003, 200)
     assert "heap" not in pm.fit(pm.counts(counts)).headline
+
+
+def test_counts_in_twos_have_no_peak_at_two():
+    rng = np.random.default_rng(0)
+    lessons = rng.negative_binomial(0.8, 0.18, 650)
+    headline = pm.fit(
+        pm.counts(np.where(rng.random(650) < 0.85, lessons // 2 * 2, lessons))
+    ).headline
+    assert headline.startswith("Peak 0")
+    assert "multiples of 2" in headline
+
+
+def test_a_named_model_with_extra_zeros_gives_the_effect_on_all_cases():
+    rng, x = np.random.default_rng(0), np.arange(600) % 2
+    counts = rng.poisson(8, 600) * (rng.random(600) > 0.05 + 0.35 * x)
+    fit = pm.fit(pm.counts(counts, covariates={"x": x}), "zero + poisson", formula="mean ~ x")
+    assert f"multiplied by {counts[1::2].mean() / counts[::2].mean():.4f}" in fit.headline

@@ -89,9 +89,18 @@ def _nested(dial: Dial, steps: Sequence[int], unit: Rounding | None) -> list[Rou
         # Evens and fours must show away from the fives, and small counts are not rounded to them.
         marks = np.arange(policy.LEAST_STEPS * step, dial.size, step)
         apart = replace(dial, hidden=np.arange(0, dial.size, 5))
-        if len(marks) and _tried(apart, name, marks, step, finer):
+        if step == 2 and _is_comb(dial):
+            found += filter(None, [_tried(dial, name, np.arange(2, dial.size, 2), step, finer)])
+        elif len(marks) and _tried(apart, name, marks, step, finer):
             found += filter(None, [_tried(dial, name, marks, step, finer)])
     return found
+
+
+def _is_comb(dial: Dial) -> bool:
+    """Whether 2, 4, 6 and 8 each stand far above their neighbours, as double lessons do."""
+    cases = dial.around(dial.cases, np.arange(1, 10))
+    sides = np.maximum(cases[:-1:2], cases[2::2])
+    return bool((cases[1::2] > policy.PLACEHOLDER_RATIO * sides + policy.LEAST_CASES).all())
 
 
 def _has_own_heaps(dial: Dial, rounding: Rounding, coarser: list[Rounding]) -> bool:
@@ -175,7 +184,7 @@ def heaps_of(dial: Dial, found: list[Rounding]) -> list[Heap]:
         return [*heaps, Heap(words, partial(_in_arcs, dial, widest.step), True)]
     if widest.step in SMALL_STEPS:
         words += f"each count was spread over a step of {width}."
-        first = 0 if widened[0].is_unit else widened[0].marks[0]
+        first = 0 if widened[0].is_unit or widened[0].marks[0] == 2 else widened[0].marks[0]
         return [Heap(words, partial(_spread, dial, widest.step, first), True)]
     widened = [each for each in widened if each.step not in SMALL_STEPS]
     starts, shared = _class_starts(dial, widened)

@@ -15,7 +15,7 @@ from peakmix.inference.intervals import Request
 from peakmix.inference.peaks import FittedCurve
 from peakmix.inference.records import Estimate, Estimates, Findings, Peak, Ranking, is_vague
 from peakmix.inference.reported import has_unsteady_date, main_peak
-from peakmix.inference.seasons.top import high_tops
+from peakmix.inference.seasons.top import high_tops, leads_surely
 from peakmix.inference.student import quantile
 from peakmix.inference.tests import chi_squared
 
@@ -49,10 +49,11 @@ def own_peak_of(side: Side, fitted: Fitted, ranking: Ranking | None, request: Re
         return OwnPeak(side, (Peak(at, lower, upper, math.nan),), is_placed=False)
     peak, *twins = _with_twins(found, fitted, reach)
     twins += _missed_tops(fitted, found.peaks, request.level, period)
+    typical = fitted.solution.typical
+    leads = typical is not None and leads_surely(typical, peak.at * TAU / period, request.level)
     if fitted.is_seasonal and not found.widened:
-        leads = all((each.at - lower) % period > (upper - lower) % period for each in twins)
         peak = replace(peak, at=at, lower=lower, upper=upper)
-        return OwnPeak(side, (peak, *twins), leads_surely=leads and len(found.peaks) > 1)
+        return OwnPeak(side, (peak, *twins), leads_surely=leads)
     values, arms, own = side.values.copy(), side.arms.copy(), arms_of(peak, period) / reach
     peaks = (peak, *twins)
     if fitted.is_seasonal:
@@ -67,7 +68,7 @@ def own_peak_of(side: Side, fitted: Fitted, ranking: Ranking | None, request: Re
         values[0], arms[:, 0] = peak.at if found.from_counts else at, np.maximum(arms[:, 0], own)
     else:
         return OwnPeak(side, peaks)
-    return OwnPeak(replace(side, values=values, arms=arms), peaks)
+    return OwnPeak(replace(side, values=values, arms=arms), peaks, leads_surely=leads)
 
 
 def arms_of(peak: Peak, period: float) -> Floats:

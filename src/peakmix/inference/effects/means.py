@@ -36,7 +36,7 @@ def with_mean_effects(estimates: Estimates, fitted: Fitted, chosen: bool) -> Est
     rows = solution.rows.by_cluster or solution.rows
     if solution.plan.circular or solution.mixed:
         return estimates
-    if not (_has_no_one_slope(solution, estimates) or (chosen and _may_miss_means(solution))):
+    if not (_has_no_one_slope(solution, estimates) or _may_miss_means(solution, chosen)):
         return estimates
     names, matrix = design_columns(solution, rows)
     if has_narrow_classes(solution.rows):
@@ -145,10 +145,11 @@ def _has_no_one_slope(solution: Solution, estimates: Estimates) -> bool:
     )
 
 
-def _may_miss_means(solution: Solution) -> bool:
+def _may_miss_means(solution: Solution, chosen: bool) -> bool:
     """One share of extra zeros hides any effect on it, and a lognormal's slopes follow medians."""
     plan, entries = solution.plan, solution.coefficients.entries
-    is_apart = any(each.family in ("zero", "poissonlognormal") for each in plan.families)
+    families = {each.family for each in plan.families}
+    is_apart = "zero" in families or (chosen and "poissonlognormal" in families)
     on_mean = any(each.name[1] in ("rate", "mean") and each.column >= 0 for each in entries)
     return is_apart and on_mean and has_plain_counts(solution)
 

@@ -14,7 +14,7 @@ from peakmix.fitting.seasons import Typical
 from peakmix.inference.records import Estimates, Findings
 from peakmix.inference.seasons.between.scatter import Scatter
 from peakmix.inference.seasons.between.timing import mean_dates
-from peakmix.inference.seasons.top import dates_of_tops
+from peakmix.inference.seasons.top import dates_of_tops, leads_surely
 from peakmix.inference.seasons.verdict import departures, harmonics
 
 
@@ -32,9 +32,11 @@ def with_checked_drift(found: Findings, typical: Typical, estimates: Estimates) 
             return replace(belied, moved_tops=(first, last))
     if "drift" not in found.trends or _is_borne_out(typical, tops, slope):
         return found
-    # The typical peak is then only the middle of a long sweep that did not happen.
+    # The typical peak may then be only the middle of a long sweep that did not happen.
     is_far = abs(slope) * found.cycles > policy.VAGUE_PEAK * TAU
-    return replace(belied, verdict="uneven", may_recur=False) if is_far else belied
+    if is_far and not leads_surely(typical, peak.estimate / unit, policy.MEAN_DATES_LEVEL):
+        return replace(belied, verdict="uneven", may_recur=False)
+    return belied
 
 
 def _is_borne_out(typical: Typical, tops: Scatter | None, slope: float) -> bool:

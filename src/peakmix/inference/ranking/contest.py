@@ -159,7 +159,8 @@ class _Contest:
                 check_capacity(model, prepared)
             elif prepared.rows.regression and model.n_shaped > 1:
                 size = plan_for(model, prepared.sample.axis, prepared.rows).n_parameters
-                return size <= prepared.rows.n / policy.CASES_PER_COEFFICIENT
+                is_slow = model.n_shaped > 2 and size > policy.MOST_COEFFICIENTS
+                return size <= prepared.rows.n / policy.CASES_PER_COEFFICIENT and not is_slow
         except InputError as refusal:
             self.unsuited[name] = refusal
         return name not in self.unsuited

@@ -51,6 +51,15 @@ def high_tops(typical: Typical, level: float) -> list[Floats]:
     return found
 
 
+def leads_surely(typical: Typical, peak: float, level: float) -> bool:
+    """Whether the top nearest to `peak` is the highest in nearly all resamples of the seasons."""
+    if len(used := ordinary_seasons(typical)) < policy.SEASONS_FOR_DRIFT:
+        return False
+    _, curves, basin = _resampled(typical, used)
+    own = basin[abs(centred(_PLACES - peak)).argmin()]
+    return bool((basin[curves.argmax(axis=1)] == own).mean() > level)
+
+
 def recent_top(typical: Typical, level: float) -> Floats | None:
     """The place and limits of the top of the latest ordinary seasons, in a long record."""
     if len(used := ordinary_seasons(typical)) < 2 * policy.RECENT_SEASONS:

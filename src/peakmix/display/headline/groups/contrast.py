@@ -112,7 +112,9 @@ def _of_matched_peaks(found: Contrasts, names: Sequence[str]) -> str:
         return ""  # no move is given
     with_several = [i for i, own in enumerate(found.peaks) if any(e.is_sure for e in own[1:])]
     if not with_several:
-        with_tops = _some([i for i, own in enumerate(found.peaks) if own[1:]], names)
+        tops = {names[i]: place_of(axis, e[0].at) for i, e in enumerate(found.peaks) if e[1:]}
+        each = [f"{name} (highest at {place})" for name, place in tops.items()]
+        with_tops = f"{len(each):,} groups" if each[_MOST_NAMED:] else listed(each)
         return (
             f"In {with_tops} another time could be the highest, though no second peak is "
             "established, so the nearest tops are compared."
@@ -233,6 +235,8 @@ def _widest(found: Contrasts, names: Sequence[str], k: int, sure: list[tuple[int
         if found.tested[1:] or found.absolute_errors
         else "It"
     )
+    if widest not in sure and found.pairs[widest].matched:  # it is between lesser peaks
+        return f" The largest sure move is {move(*of_sure)}."
     if _size(rows[widest]) == _size(rows[of_sure]):
         return f" {name} moves the most {move(*of_sure)}."
     return (
