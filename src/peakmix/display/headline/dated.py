@@ -373,10 +373,10 @@ class _Words:
     def no_steady_peak(self) -> list[str]:
         verdict, cycle, count = self.findings.verdict, self.axis.cycle, self.findings.cycles
         has_peak = not math.isnan(self.row("peak").estimate)
-        is_placed = not (self.findings.extrapolated or self.row("peak").note)
-        if self.findings.unshared and has_peak and is_placed:
+        if self.findings.unshared and has_peak:
+            together = f"Taken together, the cases are highest at {self.place()}."
             return [
-                f"Taken together, the cases are highest at {self.place()}.",
+                self.outside_record(self.row("peak")) or together,
                 f"But the {clusters_named(self.fitted)} do not establish that they share that "
                 "time. For the peak of each, give --by in place of --cluster.",
             ]
