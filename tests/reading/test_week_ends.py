@@ -30,6 +30,7 @@ def test_by_its_header(header):
     [
         (dt.date(2023, 1, 7), 0),  # a Saturday, which ends MMWR week 1
         (dt.date(2023, 1, 1), 0),  # a Sunday, which starts it
+        (dt.date(2022, 1, 7), 0),  # a Friday, as in England's weekly deaths
         (dt.date(2023, 1, 2), 1),
     ],
 )

@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+from scipy import stats
 
 import peakmix as pm
 
@@ -68,3 +69,13 @@ def test_a_range_of_peaks_says_when_its_order_may_be_chance(apart, overlap):
     groups = {name: pm.angles(hours + k * apart, unit="hours") for k, name in enumerate("ab")}
     text = " ".join(str(pm.fit_each(groups, "vonmises")).split())
     assert ("those two intervals overlap" in text) == overlap
+
+
+def test_many_sites_that_agree_do_not_widen_a_short_skewed_season():
+    rng, site = np.random.default_rng(0), np.arange(12_000) % 60
+    year = rng.integers(0, 12, 12_000)
+    day = 210 + rng.normal(0, 7, 12)[year] + stats.skewnorm.rvs(4, 0, 12, 12_000, random_state=rng)
+    dates = (2000 + year).astype(str).astype("M8[D]") + day.astype(int)
+    samples = pm.times(dates), pm.times(dates, cluster=site)
+    plain, clustered = (pm.fit(each, "wrappedskewnormal").peaks[0] for each in samples)
+    assert clustered.upper - clustered.lower < 1.2 * (plain.upper - plain.lower)

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from concurrent.futures import Executor
+from dataclasses import replace
 
 import numpy as np
 from scipy import special
@@ -10,7 +11,7 @@ from peakmix import policy
 from peakmix.arrays import Bools, Ints
 from peakmix.data.series import Series
 from peakmix.errors import InputError
-from peakmix.fitting import Problem, Solution, polish
+from peakmix.fitting import Problem, Solution, polish, refit
 from peakmix.inference.clusters import Clusters
 from peakmix.inference.intervals import validity
 from peakmix.inference.intervals.folds import include_clusters, include_folds
@@ -43,7 +44,10 @@ def find_limits(
     if (first := solutions[0]).typical is not None:
         limits = typical_limits(first, first.typical, request)
         if (clusters := _clusters(first)) and first.plan.n_free and request.intervals != "none":
-            include_clusters(limits, 0, clusters, first.state, request.level)
+            # Seasons folded together are wider than a typical one, and a step needs their maximum.
+            (folded,) = refit(first.problem, 1, first.state, first.unidentified)[0]
+            clusters = replace(clusters, solution=replace(first, state=folded, typical=None))
+            include_clusters(limits, 0, clusters, folded, request.level)
             limits.rule_out_whole_cycles()
         return limits
     if first.mixed is not None:

@@ -11,7 +11,7 @@ from peakmix.reading.columns.profile import Profile
 
 _ENDING = r".*(week|wk|period)( end| ?end(ing.*|ed| ?date))|end ?(of )?(week|period|date)"
 _STARTING = r".*(start|begin|commenc).*"
-_SATURDAY, _SUNDAY = 5, 6
+_FRIDAY, _SATURDAY, _SUNDAY = 4, 5, 6
 
 
 def are_ends(profile: Profile, plan: ColumnPlan) -> bool:
@@ -32,7 +32,7 @@ def are_ends(profile: Profile, plan: ColumnPlan) -> bool:
         return False  # reading the column will say what is wrong, and where
     at, numbers = stamps.at[stamps.present], profile.numbers(week)[stamps.present]
     weekdays = set(np.unique((at - FIRST_MONDAY) % WEEK // DAY).tolist())
-    if stamps.names != "day" or weekdays not in ({_SATURDAY}, {_SUNDAY}):
+    if stamps.names != "day" or weekdays not in ({_FRIDAY}, {_SATURDAY}, {_SUNDAY}):
         return False
 
     def agreement(weeks: str) -> float:
@@ -44,4 +44,4 @@ def are_ends(profile: Profile, plan: ColumnPlan) -> bool:
     if weekdays == {_SUNDAY} and agreement("iso") > max(agreement("mmwr"), 0.9):
         doubt = "each date is the last day of the week that is numbered beside it"
         raise ask(profile.table, doubt, ["--dated end", "--dated start (the weeks start then)"])
-    return weekdays == {_SATURDAY} and agreement("mmwr") > 0.9
+    return weekdays != {_SUNDAY} and max(agreement("iso"), agreement("mmwr")) > 0.9
