@@ -411,7 +411,6 @@ MOST_CORRELATION = 0.8  # of residuals from week to week; more would leave a sea
 NEIGHBOURING_WEEKS = 4  # on each side, for a rough idea of a week's rate that needs no model
 OWN_TIME = 0.5  # a season whose peak borrows more than this was not seen to peak then
 TOP_SMOOTHING = 8.0  # κ of a kernel of three weeks, under which the average season has its top
-FINE_TOP = 60.0  # κ of a kernel of a week, which keeps a sharp top that comes back every season
 TOP_KERNEL = 0.5  # of the peak's SD: the kernel's SD where that is less, so as to keep a skew
 TOP_WATCHED = 0.1  # of the most: a place that was watched less is too rough to be the top
 TOP_DRAWS = 500  # resamples of the seasons, for how far that top roams

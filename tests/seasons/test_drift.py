@@ -39,10 +39,3 @@ def test_a_level_that_falls_first_is_shown_to():
     level = np.array([13] * 8 + [9] * 8 + [9, 24, 24, 24, 24, 50, 50, 50])[YEAR]
     cases = np.random.default_rng(0).poisson(level * (1 + hump(150, 40)))
     assert re.search("falls and then rises.* lower in", pm.fit(pm.times(WEEKS, cases)).headline)
-
-
-def test_a_sharp_top_that_comes_every_year_is_inside_the_interval():
-    rate = 1 + 0.2 * np.cos(2 * np.pi * (DAY - 50) / 365) + 0.08 * hump(10, 5)
-    noise = np.random.default_rng(0).normal(1, 0.03, len(rate))
-    (peak,) = pm.fit(pm.times(WEEKS, np.rint(10_000 * rate * noise))).peaks
-    assert peak.lower < 20

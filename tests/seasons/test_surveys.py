@@ -74,8 +74,9 @@ def test_a_range_of_peaks_says_when_its_order_may_be_chance(apart, overlap):
 def test_many_sites_that_agree_do_not_widen_a_short_skewed_season():
     rng, site = np.random.default_rng(0), np.arange(12_000) % 60
     year = rng.integers(0, 12, 12_000)
-    day = 210 + rng.normal(0, 7, 12)[year] + stats.skewnorm.rvs(4, 0, 12, 12_000, random_state=rng)
+    day = 210 + rng.normal(0, 3, 12)[year] + stats.skewnorm.rvs(3, 0, 12, 12_000, random_state=rng)
+    day += rng.normal(0, 3, 60)[site]
     dates = (2000 + year).astype(str).astype("M8[D]") + day.astype(int)
     samples = pm.times(dates), pm.times(dates, cluster=site)
-    plain, clustered = (pm.fit(each, "wrappedskewnormal").peaks[0] for each in samples)
+    plain, clustered = (pm.fit(each, "wrappedskewnormal + uniform").peaks[0] for each in samples)
     assert clustered.upper - clustered.lower < 1.2 * (plain.upper - plain.lower)

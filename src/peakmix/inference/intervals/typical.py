@@ -84,9 +84,6 @@ def _span_own_top(limits: Limits, typical: Typical, level: float) -> None:
     before, after = range_of_top(typical, float(peak), level)
     is_flat = after - before > min(policy.LOOSE_TOP * (upper - lower), policy.ROAMING_TOP * TAU)
     is_elsewhere = before * after > 0 and not lower <= peak + before <= peak + after <= upper
-    if not (is_flat or is_elsewhere):
-        before, after = range_of_top(typical, float(peak), level, policy.FINE_TOP)
-        is_elsewhere = peak + after < lower or peak + before > upper
     if is_flat or is_elsewhere:
         limits.lower[0, term] = min(lower, peak + before)
         limits.upper[0, term] = max(upper, peak + after)

@@ -14,14 +14,12 @@ from peakmix.inference.seasons.verdict import departures
 _PLACES = (np.arange(360) + 0.5) * (TAU / 360)
 
 
-def range_of_top(
-    typical: Typical, peak: float, level: float, least: float = policy.TOP_SMOOTHING
-) -> tuple[float, float]:
-    """In radians from `peak`, over resampled ordinary seasons. `least` is the kernel's κ."""
+def range_of_top(typical: Typical, peak: float, level: float) -> tuple[float, float]:
+    """In radians from `peak`, over resampled ordinary seasons."""
     used = ordinary_seasons(typical)
     if len(used) < policy.LEAST_SEASONS:
         return 0.0, 0.0
-    return _middle(_tops(typical, used, peak, least), level)
+    return _middle(_tops(typical, used, peak), level)
 
 
 def range_of_move(both: list[Typical], peaks: list[float], level: float) -> tuple[float, float]:
@@ -135,21 +133,19 @@ def _middle(values: Floats, level: float) -> tuple[float, float]:
     return lower, upper
 
 
-def _tops(typical: Typical, used: Ints, peak: float, least: float = policy.TOP_SMOOTHING) -> Floats:
+def _tops(typical: Typical, used: Ints, peak: float) -> Floats:
     """(draw,) in radians from `peak`. Peaks that stand apart are ignored."""
-    (_, curves, basin), apart = _resampled(typical, used, least), centred(_PLACES - peak)
+    (_, curves, basin), apart = _resampled(typical, used), centred(_PLACES - peak)
     found: Floats = apart[(curves * (basin == basin[abs(apart).argmin()])).argmax(axis=1)]
     return found
 
 
-def _resampled(
-    typical: Typical, used: Ints, least: float = policy.TOP_SMOOTHING
-) -> tuple[Floats, Floats, Ints]:
+def _resampled(typical: Typical, used: Ints) -> tuple[Floats, Floats, Ints]:
     """The average season, its (draw, place) resamples, and the peak that each place belongs to.
 
     The draws are always the same, so that an interval needs no seed.
     """
-    (cases, steady), count = _smoothed(typical, least)[:, used], len(used)
+    (cases, steady), count = _smoothed(typical)[:, used], len(used)
     watched = steady.sum(axis=0)
     cases, steady = cases * (watched > policy.TOP_WATCHED * watched.max()), steady + 1e-300
     draws = np.random.default_rng(0).multinomial(count, np.full(count, 1 / count), policy.TOP_DRAWS)
@@ -162,20 +158,20 @@ def _resampled(
     return average, curves, basin
 
 
-def _smoothed(typical: Typical, least: float = policy.TOP_SMOOTHING) -> Floats:
+def _smoothed(typical: Typical) -> Floats:
     """(2, season, place): the cases, and those of the level alone. Seasons have an equal say."""
     calendar = typical.calendar
     each = [calendar.profile(calendar.say * own[:, None]) for own in np.eye(len(calendar.totals))]
-    found: Floats = np.array(each).swapaxes(0, 1) @ _kernel(typical, least)
+    found: Floats = np.array(each).swapaxes(0, 1) @ _kernel(typical)
     return found
 
 
-def _kernel(typical: Typical, least: float = policy.TOP_SMOOTHING) -> Floats:
+def _kernel(typical: Typical) -> Floats:
     """(arc, place)"""
     count = typical.calendar.n_arcs
     curve = densities(typical.link.plan, typical.state[None], _PLACES[None])
     # A von Mises of height h has a κ of about 2πh². A kernel must still reach from arc to arc.
-    kappa = max(TAU * (curve.sum(axis=1).max() / policy.TOP_KERNEL) ** 2, least)
+    kappa = max(TAU * (curve.sum(axis=1).max() / policy.TOP_KERNEL) ** 2, policy.TOP_SMOOTHING)
     arcs = (np.arange(count) + 0.5) * (TAU / count)
     found: Floats = np.exp(min(kappa, count**2 / 20) * (np.cos(arcs[:, None] - _PLACES) - 1))
     return found
