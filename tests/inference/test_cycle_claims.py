@@ -195,3 +195,20 @@ def test_no_group_peaks_after_the_watch():
     clocks = {k: [f"00:{int(m):02}" for m in e if 0 <= m < 60] for k, e in minutes.items()}
     groups = {k: pm.times(e, window=("00:00", "00:59")) for k, e in clocks.items()}
     assert "In b the peak was not watched" in " ".join(str(pm.fit_each(groups)).split())
+
+
+def test_eleven_months_that_do_not_fall_away_are_no_plateau():
+    months = np.arange("2017-04", "2019-04", dtype="M8[M]")
+    first, second = (
+        [330, 400, 410, 420, 400, 430, 470, 440, 480, 570, 480, 430],
+        [370, 470, 440, 470, 450, 460, 480, 430, 440, 620, 530, 400],
+    )
+    assert "plateau" not in pm.fit(pm.times(months.repeat(first + second).astype(str))).headline
+
+
+def test_no_move_is_given_between_peaks_after_the_watch():
+    rng = np.random.default_rng(0)
+    minutes = {k: rng.normal(e, 20, 3000) for k, e in {"a": 75, "b": 80}.items()}
+    clocks = {k: [f"00:{int(m):02}" for m in e if 0 <= m < 60] for k, e in minutes.items()}
+    groups = {k: pm.times(e, window=("00:00", "00:59")) for k, e in clocks.items()}
+    assert "no move is given" in " ".join(str(pm.contrast(groups)).split())

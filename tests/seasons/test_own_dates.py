@@ -69,3 +69,13 @@ def test_unlike_waves_are_dated_by_their_own_cases():
     cases = 50 + waves + 50_000 * sharp + 25_000 * np.exp(-(((days - 840) / 60) ** 2))
     headline = pm.fit(pm.times(np.datetime64("2020-01-01") + days, cases.round())).headline
     assert re.search(r"2[3-6] Jan 2022", headline)
+
+
+def test_a_peak_that_is_still_to_come_is_not_told_as_past():
+    months = np.arange("2010-01", "2021-06", dtype="M8[M]")
+    month = np.arange(len(months)) % 12
+    tops = np.where(np.arange(len(months)) < 132, 5, 7.5)
+    rate = 5 + 3000 * np.exp(-0.5 * ((month - tops) / 1.6) ** 2)
+    fit = pm.fit(pm.times(months.astype(str), np.random.default_rng(0).poisson(rate)))
+    assert fit.seasons()["unusual"][-1]
+    assert "it peaked on" not in fit.headline

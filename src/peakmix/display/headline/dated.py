@@ -411,10 +411,15 @@ class _Words:
                 f"The {curve} has {self.several()}.",
                 f"{opening} that the peaks keep these times.",
             ]
-        seen = [full_date(e.highest) for e in self.findings.seasons if e.highest and _is_dated(e)]
-        if max(1, count // 3) < len(seen) <= _MOST_NAMED:
-            found.append(f"The seasons' smoothed cases were highest about {listed(seen)}.")
-        return found
+        return found + self.busiest_dates()
+
+    def busiest_dates(self) -> list[str]:
+        """Only if all can be named, but for any that are highest where their watch ends."""
+        own = [e for e in self.findings.seasons if _has_cases(e) and not e.forecast]
+        seen = [full_date(each.highest) for each in own if each.highest]
+        if not (1 < len(seen) <= _MOST_NAMED and max(own, key=lambda each: each.n).highest):
+            return []
+        return [f"The seasons' smoothed cases were highest about {listed(seen)}."]
 
 
 def beyond_record(fitted: Fitted, peak: Estimate) -> str:
@@ -449,8 +454,11 @@ def _is_list(sample: Sample) -> bool:
 
 def _is_dated(season: Season) -> bool:
     """Whether its own cases say when it peaked."""
-    has_cases = season.n >= 2 * policy.CASES_A_SEASON
-    return bool(season.dates and season.own_time and has_cases and not season.forecast)
+    return bool(season.dates and season.own_time and _has_cases(season) and not season.forecast)
+
+
+def _has_cases(season: Season) -> bool:
+    return season.n >= 2 * policy.CASES_A_SEASON
 
 
 def no_peak_shown(verdict: str | None, cycle: str, highest: str | None) -> list[str]:

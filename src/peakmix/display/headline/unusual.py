@@ -3,6 +3,8 @@
 from collections import Counter
 from collections.abc import Mapping
 
+import numpy as np
+
 from peakmix import policy
 from peakmix.data.axis import Axis, figure
 from peakmix.display.figures import (
@@ -23,7 +25,7 @@ def unusual_seasons(fitted: Fitted, found: Findings, usual_peak: float) -> list[
     axis, seasons, surge = fitted.sample.axis, found.seasons, found.surge
     total, said = sum(each.n for each in seasons), []
     for each in (each for each in seasons if each.unusual):
-        if each.oddity == "time" and not each.dates:
+        if each.oddity == "time" and (not each.dates or _is_ahead(each, fitted)):
             continue  # its peak fell where nobody watched
         if each.oddity != "surge":
             when = f"peaked on {axis.label(each.peak)} and " * (each.oddity == "time")
@@ -40,6 +42,12 @@ def unusual_seasons(fitted: Fitted, found: Findings, usual_peak: float) -> list[
     if surge is not None and (not seasons or len(said) < sum(each.unusual for each in seasons)):
         clauses.append(f"{'there' if clauses else 'There'} was {_excess(surge, fitted)}")
     return ["; ".join(clauses) + "."] * bool(clauses)
+
+
+def _is_ahead(season: Season, fitted: Fitted) -> bool:
+    series = fitted.sample.series
+    assert series is not None
+    return bool(np.datetime64(season.dates[0]) > series.datetimes(series.end.max()))
 
 
 def shared_surge(fits: Mapping[str, Fitted]) -> str:

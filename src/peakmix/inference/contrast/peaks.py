@@ -40,6 +40,9 @@ def own_peak_of(side: Side, fitted: Fitted, ranking: Ranking | None, request: Re
     found = findings_of(fitted, estimates, chi_squared(fitted), ranking)
     if found is None:
         return OwnPeak(side)
+    is_undated = fitted.sample.series is None and fitted.solution.rows.watched is not None
+    if is_undated and not FittedCurve(fitted).is_seen_at(at * TAU / period):
+        return OwnPeak(None, is_placed=False)
     if not found.peaks:
         # Groups that share unsteady seasons can still be compared within them.
         is_unsteady = fitted.is_seasonal and (found.verdict == "peaked" or has_unsteady_date(found))

@@ -126,7 +126,9 @@ class ArcHill:
         return (start + end) / 2, (width - 0.5) * (end - start)
 
     def _as_plateau(self, first: int, last: int, share: float) -> Peak | None:
-        if first == 0 and last == len(self.start) - 1:
+        cases, room = (e[first : last + 1].sum() for e in (self.hill.cases, self.hill.room))
+        rest, rest_room = self.hill.cases.sum() - cases, self.hill.room.sum() - room
+        if last - first + 1 == len(self.start) or rest * room > policy.RIPPLE * cases * rest_room:
             return None  # a faint peak is level too, but does not fall away
         lower, upper = float(self.start[first]), float(self.end[last])
         at, lower, upper = (each % self.period for each in ((lower + upper) / 2, lower, upper))
