@@ -10,6 +10,8 @@ from scipy import special, stats
 import peakmix as pm
 from peakmix.inference.curves.averaging import model_shares
 from peakmix.inference.curves.bands import Nudges
+from peakmix.inference.peaks.arc_hill import ArcHill
+from peakmix.inference.peaks.tops import Hill
 
 MINUTES = np.arange(1440)
 
@@ -197,13 +199,11 @@ def test_no_group_peaks_after_the_watch():
     assert "In b the peak was not watched" in " ".join(str(pm.fit_each(groups)).split())
 
 
-def test_eleven_months_that_do_not_fall_away_are_no_plateau():
-    months = np.arange("2017-04", "2019-04", dtype="M8[M]")
-    first, second = (
-        [330, 400, 410, 420, 400, 430, 470, 440, 480, 570, 480, 430],
-        [370, 470, 440, 470, 450, 460, 480, 430, 440, 620, 530, 400],
-    )
-    assert "plateau" not in pm.fit(pm.times(months.repeat(first + second).astype(str))).headline
+@pytest.mark.parametrize(("lowest", "is_plateau"), [(8_500.0, False), (5_500.0, True)])
+def test_eleven_level_months_are_a_plateau_only_if_the_last_falls_away(lowest, is_plateau):
+    cases, months = np.append(np.full(11, 10_000.0), lowest), np.arange(12.0)
+    hill = ArcHill(Hill(months, months, cases, np.ones(12)), cases, months, months + 1, 12.0)
+    assert bool(hill.flat_top(1.0, misfits=True)) == is_plateau
 
 
 def test_no_move_is_given_between_peaks_after_the_watch():

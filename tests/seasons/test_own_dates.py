@@ -1,10 +1,12 @@
 """The dates that a headline gives for single seasons are those of their own cases."""
 
 import re
+from dataclasses import replace
 
 import numpy as np
 
 import peakmix as pm
+from peakmix.display.headline.unusual import unusual_seasons
 
 WEEKS = np.arange("2009-01-05", "2019-01-01", 7, dtype="M8[D]")
 RISE = [0, 20, 80, 240, 260], [1, 6, 5, 3, 1]  # days, and times the usual cases
@@ -72,10 +74,12 @@ def test_unlike_waves_are_dated_by_their_own_cases():
 
 
 def test_a_peak_that_is_still_to_come_is_not_told_as_past():
-    months = np.arange("2010-01", "2021-06", dtype="M8[M]")
-    month = np.arange(len(months)) % 12
-    tops = np.where(np.arange(len(months)) < 132, 5, 7.5)
-    rate = 5 + 3000 * np.exp(-0.5 * ((month - tops) / 1.6) ** 2)
-    fit = pm.fit(pm.times(months.astype(str), np.random.default_rng(0).poisson(rate)))
-    assert fit.seasons()["unusual"][-1]
-    assert "it peaked on" not in fit.headline
+    own = np.datetime64("2016-07-01") > WEEKS
+    rate = 5 + 100 * sum(hump(f"{year}-08-15", 25) for year in range(2009, 2017))
+    summary = pm.fit(pm.times(WEEKS[own], rate[own].round()))._summary({})
+    *past, last = summary.findings.seasons
+    for index, is_told in ((-2, True), (-1, False)):
+        seasons = [*past, last]
+        seasons[index] = replace(seasons[index], unusual=True, oddity="time")
+        found = replace(summary.findings, seasons=tuple(seasons))
+        assert bool(unusual_seasons(summary.fitted, found, 226.0)) == is_told

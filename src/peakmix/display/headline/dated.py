@@ -414,12 +414,14 @@ class _Words:
         return found + self.busiest_dates()
 
     def busiest_dates(self) -> list[str]:
-        """Only if all can be named, but for any that are highest where their watch ends."""
+        """Of the largest seasons, but for any that are highest where their watch ends."""
         own = [e for e in self.findings.seasons if _has_cases(e) and not e.forecast]
-        seen = [full_date(each.highest) for each in own if each.highest]
-        if not (1 < len(seen) <= _MOST_NAMED and max(own, key=lambda each: each.n).highest):
+        largest = sorted(own, key=lambda each: -each.n)[:_MOST_NAMED]
+        seen = sorted(each.highest for each in largest if each.highest)
+        if len(seen) < 2 or not largest[0].highest:
             return []
-        return [f"The seasons' smoothed cases were highest about {listed(seen)}."]
+        which, dates = "largest " * (len(own) > len(largest)), listed([*map(full_date, seen)])
+        return [f"The {which}seasons' smoothed cases were highest about {dates}."]
 
 
 def beyond_record(fitted: Fitted, peak: Estimate) -> str:

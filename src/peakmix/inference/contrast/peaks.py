@@ -41,7 +41,7 @@ def own_peak_of(side: Side, fitted: Fitted, ranking: Ranking | None, request: Re
     if found is None:
         return OwnPeak(side)
     is_undated = fitted.sample.series is None and fitted.solution.rows.watched is not None
-    if is_undated and not FittedCurve(fitted).is_seen_at(at * TAU / period):
+    if is_undated and math.isfinite(at) and not FittedCurve(fitted).is_seen_at(at * TAU / period):
         return OwnPeak(None, is_placed=False)
     if not found.peaks:
         # Groups that share unsteady seasons can still be compared within them.
