@@ -145,3 +145,11 @@ def test_a_brief_emergence_is_not_averaged_over_an_hour():
     hours = np.random.default_rng(0).normal(20, 0.15, 1000)
     level = row(pm.fit(pm.angles(hours, unit="hours")).estimates(), "activity_level")
     assert level["estimate"] == approx(0.15 * np.sqrt(2 * np.pi) / 24, rel=0.1)
+
+
+def test_a_few_unlike_clusters_do_not_flatten_one_busy_hour():
+    rng, trap = np.random.default_rng(0), np.arange(2000) % 8
+    hours = np.where(trap < 5, rng.uniform(6, 7, 2000), rng.normal(trap - 3, 1.5, 2000)) % 24
+    times = [f"{int(each):02}:{int(each % 1 * 60):02}" for each in hours]
+    level = pm.fit(pm.times(times, cluster=trap)).estimates().filter(term="activity_level")
+    assert level["estimate"][0] < 1.2 / (24 * np.mean(hours // 1 == 6))

@@ -83,3 +83,10 @@ def test_a_peak_that_is_still_to_come_is_not_told_as_past():
         seasons[index] = replace(seasons[index], unusual=True, oddity="time")
         found = replace(summary.findings, seasons=tuple(seasons))
         assert bool(unusual_seasons(summary.fitted, found, 226.0)) == is_told
+
+
+def test_a_folded_curve_does_not_date_a_wave_away_from_its_cases():
+    own = (np.datetime64("2011-01-01") < WEEKS) & (np.datetime64("2012-07-25") > WEEKS)
+    rate = 12 * hump("2011-11-15", 60) + 18 * hump("2012-01-25", 30) + 50 * hump("2012-03-22", 12)
+    headline = pm.fit(pm.times(WEEKS[own], rate[own].round()), "vonmises").headline
+    assert re.search(r"highest about \d+ Mar 2012", headline)

@@ -1,5 +1,6 @@
 """The headline of dated data."""
 
+import datetime as dt
 import math
 from dataclasses import replace
 
@@ -27,12 +28,14 @@ from peakmix.display.headline.several import count_in_doubt, several_peaks
 from peakmix.display.headline.unusual import unusual_seasons
 from peakmix.display.headline.waves import waves_answer
 from peakmix.fitting import Fitted
+from peakmix.fitting.seasons import by_seasons
 from peakmix.inference.intervals import REASONS, Why
 from peakmix.inference.records import Estimate, Estimates, Findings, Season, Test, is_vague
 from peakmix.inference.reported import has_unsteady_date
 from peakmix.inference.seasons.between import has_few_cases, stages_of_drift, stages_of_level
 from peakmix.inference.seasons.slight import slight_season
 from peakmix.inference.seasons.table import first_weekday
+from peakmix.inference.seasons.top import busiest_times
 
 EXTRAPOLATED = "The cases were not watched on both sides of the peak, so it is an extrapolation."
 
@@ -411,7 +414,25 @@ class _Words:
                 f"The {curve} has {self.several()}.",
                 f"{opening} that the peaks keep these times.",
             ]
+        if not self.findings.seasons and (top := self.belying_top()) is not None:
+            return [
+                f"{opening} a steady time for the peak.",
+                f"The smoothed cases were highest about {full_date(top)}.",
+            ]
         return found + self.busiest_dates()
+
+    def belying_top(self) -> dt.date | None:
+        """Of a short record with one peak: that of its cases, if the interval leaves it out."""
+        row, period = self.row("peak"), self.axis.period or 1.0
+        is_short = self.axis.cycle == "year" and self.findings.cycles < policy.LEAST_SEASONS
+        if not is_short or self.findings.peaks[1:]:
+            return None
+        calendar = by_seasons(self.series)
+        top = busiest_times(calendar)[calendar.totals.argmax()]
+        if not (top % 1 * period - row.lower) % period > (row.upper - row.lower) % period:
+            return None
+        day: dt.date = self.series.datetimes(top).astype("M8[D]").item()
+        return day
 
     def busiest_dates(self) -> list[str]:
         """Of the largest seasons, but for any that are highest where their watch ends."""

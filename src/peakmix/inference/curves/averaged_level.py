@@ -1,5 +1,6 @@
 """The activity level of a model that was chosen. A flat winner's own would be 1."""
 
+import math
 from dataclasses import replace
 
 import numpy as np
@@ -7,6 +8,7 @@ import numpy as np
 from peakmix import policy
 from peakmix.fitting import Fitted
 from peakmix.inference.curves.averaging import averaged_curve
+from peakmix.inference.curves.kernel import DAY_EDGES, counted_masses
 from peakmix.inference.records import Estimate, Estimates, Ranking
 
 
@@ -23,11 +25,23 @@ def averaged_level(own: Estimate, fitted: Fitted, ranking: Ranking) -> Estimate:
     active = 1 + np.sort(masses)[::-1].cumsum().searchsorted(policy.ACTIVE_SHARE * masses.sum())
     top = int(np.clip(active // 4, 1, len(masses) // 24))
     busiest = np.convolve(np.append(masses, masses[:top]), np.ones(top), "valid").max()
-    level = min(float(masses.mean() * top / busiest), 1.0)
+    by_curve = min(float(masses.mean() * top / busiest), 1.0)
+    level = min(by_curve, _most_by_cases(fitted))
     # A limit that the level has passed moves with it, so that it is never its own limit.
-    lower = own.lower * (level / own.estimate if level <= own.lower else 1.0)
+    lower = own.lower * (level / own.estimate if level <= own.lower else level / by_curve)
     upper = min(own.upper * (level / own.estimate if level >= own.upper else 1.0), 1.0)
     return replace(own, estimate=level, lower=lower, upper=upper, fixed=False)
+
+
+def _most_by_cases(fitted: Fitted) -> float:
+    """What the busiest hour of the records surely allows. Few clusters favour too flat a model."""
+    rows = fitted.solution.rows
+    if (masses := counted_masses(rows, DAY_EDGES)) is None:
+        return 1.0
+    hour = len(masses) // 24
+    cases = rows.n * np.convolve(np.append(masses, masses[:hour]), np.ones(hour), "valid").max()
+    least = max(math.sqrt(cases / masses.sum()) - policy.SURE_DIP / 2, 0.0) ** 2
+    return min(rows.n / (24 * least + 1e-300), 1.0)
 
 
 def with_averaged_level(estimates: Estimates, fitted: Fitted, ranking: Ranking) -> Estimates:

@@ -117,7 +117,8 @@ class Folded(Jackknife):
         observed, expected = np.bincount(run, self.series.cases), np.bincount(run, self.expected)
         df = len(observed) - 1 - self.solution.plan.n_parameters
         pearson = float(((observed - expected) ** 2 / expected).sum())
-        return max(pearson / df, 1.0) if df > 0 else 1.0
+        # The fit saw the spans unpooled, so its parameters take up less than their number.
+        return max(pearson / max(df, (len(observed) - 1) / 2), 1.0) if df > 0 else 1.0
 
     @cached_property
     def jitter(self) -> float:
