@@ -439,7 +439,8 @@ class _Words:
         own = [e for e in self.findings.seasons if _has_cases(e) and not e.forecast]
         largest = sorted(own, key=lambda each: -each.n)[:_MOST_NAMED]
         seen = sorted(each.highest for each in largest if each.highest)
-        if len(seen) < 2 or not largest[0].highest:
+        are_most = sum(e.n for e in largest) >= policy.ONE_WAVE * sum(e.n for e in own)
+        if len(seen) < 2 or not (largest[0].highest and are_most):
             return []
         which, dates = "largest " * (len(own) > len(largest)), listed([*map(full_date, seen)])
         return [f"The {which}seasons' smoothed cases were highest about {dates}."]
