@@ -90,3 +90,12 @@ def test_a_folded_curve_does_not_date_a_wave_away_from_its_cases():
     rate = 12 * hump("2011-11-15", 60) + 18 * hump("2012-01-25", 30) + 50 * hump("2012-03-22", 12)
     headline = pm.fit(pm.times(WEEKS[own], rate[own].round()), "vonmises").headline
     assert re.search(r"highest about \d+ Mar 2012", headline)
+
+
+def test_a_season_that_ends_still_rising_has_not_peaked():
+    rate = 5 + 100 * sum(hump(f"{year}-08-15", 25) for year in range(2009, 2019))
+    summary = pm.fit(pm.times(WEEKS, rate.round()))._summary({})
+    first, second, *rest = summary.findings.seasons
+    odd = replace(second, unusual=True, oddity="time", highest=None)
+    found = replace(summary.findings, seasons=(first, odd, *rest))
+    assert "ran another course" in unusual_seasons(summary.fitted, found, 226.0)[0]

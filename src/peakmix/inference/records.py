@@ -217,7 +217,7 @@ class Season:
     own_time: bool  # its own cases say when it peaked
     dates: tuple[dt.date, ...]  # of its peak, its start and its end
     weeks: tuple[int, ...]  # of those dates, if the data are weekly
-    highest: dt.date | None = None  # by its smoothed cases, in a short record
+    highest: dt.date | None = None  # by its smoothed cases, if it may be named
 
 
 @dataclass(frozen=True)

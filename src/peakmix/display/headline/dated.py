@@ -389,7 +389,7 @@ class _Words:
         curve = "typical season" if self.typical_season else "fitted curve"
         too_few = f"{count:,} {cycle}s do not" if count > 1 else f"one {cycle} does not"
         if (seen_in := sum(each.n > 0 for each in self.findings.seasons)) > 2 * count:
-            too_few = f"so few visits in {seen_in:,} {cycle}s do not"
+            too_few = f"{seen_in:,} seasons, watched only in part, do not"
         opening = f"The cases are plainly uneven over the {cycle}, but {too_few} establish"
         found = [
             f"{opening} a steady time for the peak.",

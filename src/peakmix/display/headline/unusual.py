@@ -28,7 +28,8 @@ def unusual_seasons(fitted: Fitted, found: Findings, usual_peak: float) -> list[
         if each.oddity == "time" and (not each.dates or _is_ahead(each, fitted)):
             continue  # its peak fell where nobody watched
         if each.oddity != "surge":
-            when = f"peaked on {axis.label(each.peak)} and " * (each.oddity == "time")
+            when = f"peaked on {axis.label(each.peak)}" if each.highest else "ran another course"
+            when = f"{when} and " * (each.oddity == "time")
             size = f"{percent(each.n / total)} of all cases" if each.n else "no case on record"
             said.append((each.season, f"{when}had {size}"))
         elif surge is not None and (moved := _moved(axis, each, surge, usual_peak)):

@@ -125,9 +125,7 @@ def _with_seasons(
         cycles = recorded.cycles_from(own.calendar.cut)
         totals = [float(recorded.cases[cycles == start].sum()) for start in own.calendar.starts]
         seasons = [replace(each, n=n) for each, n in zip(seasons, totals, strict=True)]
-        if len(seasons) <= 3 * policy.FEW_CYCLES:  # only a few are ever named
-            seasons = with_busiest_dates(seasons, own.calendar)
-        found = replace(found, seasons=tuple(seasons))
+        found = replace(found, seasons=tuple(with_busiest_dates(seasons, own.calendar)))
     if typical is None:
         return found
     if peak is not None and not math.isnan(peak.estimate):

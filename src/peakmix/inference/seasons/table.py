@@ -48,7 +48,9 @@ def season_table(
 
 
 def with_busiest_dates(seasons: list[Season], calendar: Calendar) -> list[Season]:
-    dates = _dates(calendar.series, busiest_times(calendar)[:, None])
+    """Of a long record, only the unusual seasons are ever named."""
+    wanted = np.array([each.unusual for each in seasons]) | (len(seasons) <= 3 * policy.FEW_CYCLES)
+    dates = _dates(calendar.series, busiest_times(calendar, wanted)[:, None])
     both = zip(seasons, dates, strict=True)
     return [replace(each, highest=next(iter(own), None)) for each, own in both]
 

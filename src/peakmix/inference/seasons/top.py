@@ -3,7 +3,7 @@
 import numpy as np
 
 from peakmix import policy
-from peakmix.arrays import TAU, Floats, Ints, centred
+from peakmix.arrays import TAU, Bools, Floats, Ints, centred
 from peakmix.core import densities
 from peakmix.fitting.basins import basins
 from peakmix.fitting.seasons import Calendar, Typical
@@ -103,13 +103,13 @@ def higher_tops(typical: Typical, peaks: Floats, starts: Floats, lengths: Floats
     return np.where(is_higher, apart[each, top], 0.0)
 
 
-def busiest_times(calendar: Calendar) -> Floats:
+def busiest_times(calendar: Calendar, wanted: Bools | bool = True) -> Floats:
     """(season,): when its cases were highest, with no model. NaN if that is where watching ends.
 
     The kernel is Silverman's, and no narrower than a week or half a step.
     """
     found = np.full(len(calendar.totals), np.nan)
-    for season in np.flatnonzero(calendar.totals):
+    for season in np.flatnonzero(calendar.totals * wanted):
         is_seen = calendar.amount[season] > 0
         times, cases, amount = (
             each[season, is_seen] for each in (calendar.middle, calendar.cases, calendar.amount)
