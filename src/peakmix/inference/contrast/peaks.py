@@ -13,6 +13,7 @@ from peakmix.inference.contrast.sides import Side, dispersion_in_time
 from peakmix.inference.findings import findings_of
 from peakmix.inference.intervals import Request
 from peakmix.inference.peaks import FittedCurve
+from peakmix.inference.peaks.curve import lies_unwatched
 from peakmix.inference.records import Estimate, Estimates, Findings, Peak, Ranking, is_vague
 from peakmix.inference.reported import has_unsteady_date, main_peak
 from peakmix.inference.seasons.top import high_tops, leads_surely
@@ -40,8 +41,7 @@ def own_peak_of(side: Side, fitted: Fitted, ranking: Ranking | None, request: Re
     found = findings_of(fitted, estimates, chi_squared(fitted), ranking)
     if found is None:
         return OwnPeak(side)
-    is_undated = fitted.sample.series is None and fitted.solution.rows.watched is not None
-    if is_undated and math.isfinite(at) and not FittedCurve(fitted).is_seen_at(at * TAU / period):
+    if lies_unwatched(fitted, at):
         return OwnPeak(None, is_placed=False)
     if not found.peaks:
         # Groups that share unsteady seasons can still be compared within them.

@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from peakmix import policy
+from peakmix.arrays import Floats
 from peakmix.fitting import Fitted
 from peakmix.inference.curves.averaging import averaged_curve
 from peakmix.inference.curves.kernel import DAY_EDGES, counted_masses
@@ -24,8 +25,7 @@ def averaged_level(own: Estimate, fitted: Fitted, ranking: Ranking) -> Estimate:
     masses = averaged_curve(fitted, ranking)
     active = 1 + np.sort(masses)[::-1].cumsum().searchsorted(policy.ACTIVE_SHARE * masses.sum())
     top = int(np.clip(active // 4, 1, len(masses) // 24))
-    busiest = np.convolve(np.append(masses, masses[:top]), np.ones(top), "valid").max()
-    by_curve = min(float(masses.mean() * top / busiest), 1.0)
+    by_curve = min(float(masses.mean() * top / _busiest(masses, top)), 1.0)
     level = min(by_curve, _most_by_cases(fitted))
     # A limit that the level has passed moves with it, so that it is never its own limit.
     lower = own.lower * (level / own.estimate if level <= own.lower else level / by_curve)
@@ -38,10 +38,14 @@ def _most_by_cases(fitted: Fitted) -> float:
     rows = fitted.solution.rows
     if (masses := counted_masses(rows, DAY_EDGES)) is None:
         return 1.0
-    hour = len(masses) // 24
-    cases = rows.n * np.convolve(np.append(masses, masses[:hour]), np.ones(hour), "valid").max()
+    cases = rows.n * _busiest(masses, len(masses) // 24)
     least = max(math.sqrt(cases / masses.sum()) - policy.SURE_DIP / 2, 0.0) ** 2
     return min(rows.n / (24 * least + 1e-300), 1.0)
+
+
+def _busiest(masses: Floats, length: int) -> float:
+    """The most that so many pieces in a row hold, round the day."""
+    return float(np.convolve(np.append(masses, masses[:length]), np.ones(length), "valid").max())
 
 
 def with_averaged_level(estimates: Estimates, fitted: Fitted, ranking: Ranking) -> Estimates:

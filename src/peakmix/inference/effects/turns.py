@@ -29,7 +29,7 @@ def with_turns(estimates: Estimates, fitted: Fitted) -> Estimates:
         return estimates
     is_regressed = estimates.mean_effects and has_plain_counts(fitted.solution)
     optima = _of_mean if is_regressed else _of_parameters
-    turns = (*optima(fitted, estimates), *_hidden(fitted.solution, estimates.level))
+    turns = (*optima(fitted, estimates), *hidden_turns(fitted.solution, estimates.level))
     if estimates.method == "none":
         turns = tuple(replace(each, lower=math.nan, upper=math.nan) for each in turns)
     return replace(estimates, turns=turns)
@@ -139,6 +139,11 @@ def _vertex(slopes: Floats, covariance: Floats, df: float, level: float) -> Floa
 
 def _bend(slopes: Floats, covariance: Floats, df: float) -> float:
     return float(2 * special.stdtr(df, -abs(slopes[1]) / np.sqrt(covariance[1, 1])))
+
+
+@np.errstate(all="ignore")
+def hidden_turns(solution: Solution, level: float) -> list[Turn]:
+    return [*_hidden(solution, level)]
 
 
 def _hidden(solution: Solution, level: float) -> Iterator[Turn]:

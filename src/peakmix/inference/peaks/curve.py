@@ -134,3 +134,14 @@ class FittedCurve:
             return found
         each = self.bins.expected_at(states) / (self.bins.end - self.bins.start + 1)
         return np.pad(each, ((0, 0), (0, 1)))
+
+
+def lies_unwatched(fitted: Fitted, place: float) -> bool:
+    """Of undated cases: whether a place, in the data's unit, was not watched on both sides."""
+    if (
+        fitted.sample.series is not None
+        or fitted.solution.rows.watched is None
+        or math.isnan(place)
+    ):
+        return False
+    return not FittedCurve(fitted).is_seen_at(place / fitted.sample.axis.per_radian)

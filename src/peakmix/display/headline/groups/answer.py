@@ -23,7 +23,7 @@ from peakmix.display.headline.unusual import shared_surge
 from peakmix.display.pages import criterion_of
 from peakmix.display.terms import rates_and_precision, zero_component
 from peakmix.fitting import Fitted
-from peakmix.inference.effects import with_turns
+from peakmix.inference.effects.turns import hidden_turns
 from peakmix.inference.intervals import Request, estimate_each
 from peakmix.inference.records import Coefficient, Estimate, Ranking, Summary
 from peakmix.inference.tests import is_at_chance
@@ -186,8 +186,10 @@ def _of_bends(fits: Named) -> str:
         return ""
     bends: dict[str, list[str]] = {}
     for name, each in fits.items():
-        for turn in with_turns(each.estimates, each.fitted).turns:
-            if not turn.predictors and turn.p_value * len(fits) < policy.MISFIT:
+        if each.fitted.solution.plan.regression is None or not each.estimates.coefficients:
+            continue
+        for turn in hidden_turns(each.fitted.solution, each.estimates.level):
+            if turn.p_value * len(fits) < policy.MISFIT:
                 bends.setdefault(turn.covariate, []).append(name)
     return "".join(
         f" In {named_or_counted(names)} the counts bend with {covariate}, so one slope does not "

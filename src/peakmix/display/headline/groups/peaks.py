@@ -22,7 +22,7 @@ from peakmix.display.headline.dated import beyond_record
 from peakmix.display.headline.groups.ranges import Named, label_of, range_of, rows_of_term
 from peakmix.inference.criteria import bic
 from peakmix.inference.findings import dated_verdict, is_extrapolated
-from peakmix.inference.peaks import FittedCurve
+from peakmix.inference.peaks.curve import lies_unwatched
 from peakmix.inference.records import Estimate, Peak, Summary, is_vague
 from peakmix.inference.reported import has_unsteady_date, main_peak
 from peakmix.inference.seasons.chronology import in_real_time
@@ -287,9 +287,8 @@ def _broad_peak(summary: Summary) -> Peak | None:
 
 
 def _is_extrapolated(summary: Summary, peak: Estimate) -> bool:
-    rows, unit = summary.fitted.solution.rows, summary.fitted.sample.axis.per_radian
-    if summary.fitted.sample.series is None and rows.watched is not None:
-        return not FittedCurve(summary.fitted).is_seen_at(peak.estimate / unit)
+    if lies_unwatched(summary.fitted, peak.estimate):
+        return True
     return is_extrapolated(summary.fitted, summary.estimates) and (
         summary.findings is None or summary.findings.extrapolated
     )

@@ -132,10 +132,11 @@ def _yearly_calendar(fitted: Fitted) -> Calendar:
 
 def _is_reported(totals: Floats) -> Bools:
     """Among large seasons, one with no case at all was not reported, or is no part of a trend."""
-    busy = np.flatnonzero(totals)
-    nearest = abs(np.arange(len(totals))[:, None] - busy).argsort(axis=1, kind="stable")
+    found: Bools = totals > 0
+    busy, empty = np.flatnonzero(found), np.flatnonzero(~found)
+    nearest = abs(empty[:, None] - busy).argsort(axis=1, kind="stable")
     usual = np.median(totals[busy][nearest[:, : policy.NEAREST_SEASONS]], axis=1)
-    found: Bools = (totals > 0) | (usual < policy.SMALL_SEASON)
+    found[empty] = usual < policy.SMALL_SEASON
     return found
 
 
